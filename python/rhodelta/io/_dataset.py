@@ -1,0 +1,155 @@
+"""What every reader returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from ._trajectory import Trajectory
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Points ready to cluster, with what the file said about them.
+
+    ``print(data)`` says how the file was read.
+
+    Attributes
+    ----------
+    X : ndarray
+        Features (n, d), distances (n, n) or condensed, or coordinates (frames, atoms, 3).
+    metric : str
+        The metric that suits `X`.
+    source : str
+        The kind of file, in words.
+    rows : ndarray of shape (n,)
+        Each point's row or frame in the file, from 0. It has gaps after a stride or dropped rows.
+    n_rows : int
+        Rows or frames in the file.
+    names : ndarray of shape (n,) or None
+        Row names: text, or integers where the file has nothing else.
+    time : ndarray of shape (n,) or None
+        The time of each point.
+    truth : ndarray of shape (n,) or None
+        Known labels, if a column was named for them.
+    columns : tuple of str
+        The name of each feature.
+    left_out : dict
+        The columns that are not features, each with the reason.
+    period : ndarray of shape (d,) or None
+        The period of each feature, 0 for none.
+    atom_weights : ndarray of shape (atoms,) or None
+        Masses, if they were asked for.
+    trajectory : Trajectory or None
+        The open trajectory, to write frames from.
+    notes : tuple of str
+        Anything else that the reader decided.
+    """
+
+    X: NDArray[Any]
+    metric: str
+    source: str
+    rows: NDArray[np.intp]
+    n_rows: int
+    names: NDArray[Any] | None = None
+    time: NDArray[np.float64] | None = None
+    truth: NDArray[Any] | None = None
+    columns: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
+    period: NDArray[np.float64] | None = None
+    atom_weights: NDArray[np.float64] | None = None
+    trajectory: Trajectory | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The keywords that tell an estimator how to measure `X`: ``DPC(**data.params)``."""
+        params = {"metric": self.metric, "period": self.period, "atom_weights": self.atom_weights}
+        return {name: value for name, value in params.items() if value is not None}
+
+    def take(self, points: slice | NDArray[np.bool_]) -> Dataset:
+        """Keep some points, each with its row number, name, time and known label.
+
+        Parameters
+        ----------
+        points : slice or boolean ndarray of shape (n,)
+
+        Returns
+        -------
+        Dataset
+        """
+        if self.X.ndim == 1:
+            raise ValueError("points cannot be left out of a condensed matrix: save it as a square")
+        X = self.X[points][:, points] if self.metric == "precomputed" else self.X[points]
+        per_point = {name: getattr(self, name) for name in ("rows", "names", "time", "truth")}
+        kept = {name: values[points] for name, values in per_point.items() if values is not None}
+        return replace(self, X=X, **kept)
+
+    def standardized(self) -> Dataset:
+        """Scale each feature to mean 0 and standard deviation 1.
+
+        A periodic feature is measured around its circular mean, and its period is scaled with
+        it. A constant feature becomes 0.
+
+        Returns
+        -------
+        Dataset
+        """
+        if self.metric in ("precomputed", "rmsd"):
+            raise ValueError("only features can be standardised, not distances or coordinates")
+        X = self.X.astype(np.float64)
+        if self.period is not None:
+            periodic = self.period > 0
+            radians = 2 * np.pi / self.period[periodic]
+            on_circle = np.exp(1j * radians * X[:, periodic])
+            middle = np.exp(1j * np.angle(on_circle.sum(axis=0)))
+            X[:, periodic] = np.angle(on_circle / middle) / radians
+        # Shifting by a row first makes a constant column exactly 0, whatever the rounding.
+        X -= X[0].copy()
+        X -= X.mean(axis=0)
+        scale = X.std(axis=0)
+        scale[scale == 0] = 1
+        X /= scale
+        period = None if self.period is None else self.period / scale
+        return replace(self, X=X, period=period).noting("standardised")
+
+    def noting(self, *notes: str) -> Dataset:
+        """Add lines to `notes`."""
+        return replace(self, notes=self.notes + notes)
+
+    def __repr__(self) -> str:
+        n = len(self.rows)
+        if self.metric == "precomputed":
+            shape = f"a distance matrix of {n:,} points"
+        elif self.metric == "rmsd":
+            shape = f"{n:,} frames of {self.X.shape[1]:,} atoms, compared by RMSD"
+        else:
+            shape = f"{n:,} points with {self.X.shape[1]:,} features, {self.metric} distance"
+        lines = [f"{self.source}: {shape}"]
+        if self.columns:
+            lines.append(f"features: {listed(self.columns)}")
+        if self.period is not None:
+            pairs = zip(self.columns, self.period, strict=True)
+            lines.append(f"periods: {listed([f'{c} {p:g}' for c, p in pairs if p])}")
+        if self.left_out:
+            lines.append(
+                f"not features: {listed([f'{c} ({r})' for c, r in self.left_out.items()])}"
+            )
+        return "\n  ".join([*lines, *self.notes])
+
+
+def whole_file(X: NDArray[Any], metric: str, source: str, **known: Any) -> Dataset:
+    """Make the dataset of a file that has one point for each row of `X`."""
+    return Dataset(X, metric, source, np.arange(len(X)), len(X), **known)
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    """Join items for a message, leaving out the middle of a long list."""
+    if len(items) > most:
+        items = [*items[: most - 2], f"... {len(items) - most + 1:,} more ...", items[-1]]
+    return ", ".join(items)

@@ -1,0 +1,113 @@
+"""Read known labels and line them up with a dataset."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ._dataset import Dataset
+from ._read import faults_in
+from ._roles import LABEL_HEADING, NAME_HEADING
+from ._text import COMMENT, COMMENT_AMONG_NAMES, read_text
+from ._write import as_spreadsheet_text
+
+
+def read_labels(
+    path: str | os.PathLike[str], data: Dataset, *, encoding: str | None = None
+) -> NDArray[Any]:
+    """Read one known label for each point of a dataset.
+
+    Parameters
+    ----------
+    path : path-like
+        A .npy file, or text with one label a line and perhaps a header. With several columns,
+        the labels are those headed "label", "class", "cluster", "target" or "truth", or else the
+        last. If a column holds the dataset's row names, rows are matched by name, in any order.
+    data : Dataset
+        Under a stride, the file may label every row or only the rows kept.
+    encoding : str, optional
+        UTF-8 unless given.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        Numbers if all the labels are, or else text.
+    """
+    path = Path(path)
+    with faults_in(path):
+        if path.suffix.lower() == ".npy":
+            return _by_position(np.ravel(np.load(path)), data, has_header=False)
+        table = _read_cells(read_text(path, encoding), data)
+        headed = [c for c in table if LABEL_HEADING.fullmatch(table[c].iloc[0])]
+        key = _name_column(table, data)
+        column = (headed or [c for c in table if c != key])[-1]
+        values = table[column].to_numpy(object)
+        if key is None:
+            labels = _by_position(values, data, has_header=bool(headed))
+        else:
+            labels = _by_name(pd.Series(values, index=table[key].to_numpy(object)), data)
+        if (labels == "").any():
+            raise ValueError(f"there is no label for row {data.rows[(labels == '').argmax()]}")
+    numbers = pd.to_numeric(labels, errors="coerce")
+    return labels if np.isnan(numbers).any() else numbers
+
+
+def _read_cells(text: str, data: Dataset) -> pd.DataFrame:
+    text = (COMMENT if data.names is None else COMMENT_AMONG_NAMES).sub("", text).strip("\n")
+    if not text.strip():
+        raise ValueError("the file holds no labels")
+    first, last = text.partition("\n")[0], text.rstrip().rpartition("\n")[2]
+    separator = next((s for s in "\t;," if s in first and s in last), None)
+    if separator is None:
+        # A label may hold spaces, so split at them only after a row name or a row number.
+        leading = set(re.findall(r'^[ "]*([^\s"]+)"? +\S', text, re.MULTILINE))
+        named = data.names is not None and not leading.isdisjoint(data.names.astype(str))
+        separator = r"\s+" if named or re.match(r'[ "]*-?[\d.]+"? +\S', last) else "\t"
+    table = pd.read_csv(io.StringIO(text), sep=separator, header=None, dtype=str, na_filter=False)
+    table = table.apply(lambda column: column.str.strip())
+    filled = table != ""
+    return pd.DataFrame(table.loc[filled.any(axis=1), filled.any(axis=0)])
+
+
+def _name_column(table: pd.DataFrame, data: Dataset) -> Any:
+    if data.names is None or table.shape[1] == 1:
+        return None
+    names = data.names.astype(str)
+    shares = {column: table[column].isin(names).sum() for column in table}
+    headed = [c for c in table if NAME_HEADING.fullmatch(table[c].iloc[0] or "?")]
+    distinct = [c for c in table if table[c].nunique() > len(table) / 2]
+    best = max(headed or distinct, key=shares.__getitem__, default=None)
+    return best if best is not None and shares[best] else None
+
+
+def _by_name(labels: pd.Series, data: Dataset) -> NDArray[Any]:
+    assert data.names is not None
+    names = data.names.astype(str).astype(object)
+    if labels.index.has_duplicates:
+        raise ValueError(f"the name {labels.index[labels.index.duplicated()][0]!r} appears twice")
+    positions = labels.index.get_indexer(pd.Index(names))
+    escaped = labels.index.get_indexer(pd.Index(as_spreadsheet_text(names)))
+    positions = np.where(positions < 0, escaped, positions)
+    if positions.min() < 0:
+        raise ValueError(f"there is no label for {names[positions.argmin()]!r}")
+    return labels.to_numpy(object)[positions]
+
+
+def _by_position(values: NDArray[Any], data: Dataset, has_header: bool) -> NDArray[Any]:
+    counts = (data.n_rows, len(data.rows))
+    if values.dtype == object and len(values) not in counts:
+        # A heading, unlike a label, is not a number and does not come again.
+        first = values[0]
+        lone_word = np.isnan(pd.to_numeric(first, errors="coerce")) and first not in values[1:]
+        has_header |= bool(lone_word)
+    values = values[1:] if has_header else values
+    if len(values) not in counts:
+        raise ValueError(f"the file has {len(values):,} labels for {data.n_rows:,} rows")
+    return values[data.rows] if len(values) == data.n_rows else values

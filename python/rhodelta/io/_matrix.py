@@ -1,0 +1,84 @@
+"""Tell a distance matrix from a square table of features."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._dataset import Dataset, listed
+
+
+def matrix_traits(X: NDArray[Any]) -> tuple[bool, bool]:
+    """Tell whether a square array has a zero diagonal, and whether it is symmetric.
+
+    Both are judged loosely, on a sample: the estimators make the full check.
+    """
+    step = max(1, len(X) // 200)
+    block = np.asarray(X[::step, ::step], dtype=np.float64)
+    with np.errstate(all="ignore"):
+        sizes = np.abs(block[np.isfinite(block)])
+        if not sizes.size:
+            return False, False
+        # The upper quartile, unlike the maximum, ignores a few huge features.
+        tolerance = 0.05 * float(np.quantile(sizes, 0.75))
+        hollow = np.mean(np.abs(block.diagonal()) <= tolerance) > 0.9
+        symmetric = np.mean(np.abs(block - block.T) > tolerance) < 0.01
+    return bool(hollow), bool(symmetric)
+
+
+def is_matrix(X: NDArray[Any], metric: str | None) -> bool:
+    """Tell whether a two-dimensional array holds distances; raise if only the caller can say."""
+    square = X.shape[0] == X.shape[1]
+    if metric == "precomputed" and not square:
+        raise ValueError(
+            f"a distance matrix is square, but this has {X.shape[0]:,} rows and "
+            f"{X.shape[1]:,} columns of numbers"
+        )
+    if metric is not None or not square or len(X) == 1:
+        return metric == "precomputed"
+    hollow, symmetric = matrix_traits(X)
+    if hollow == symmetric:
+        return hollow
+    if symmetric:
+        row = int(np.abs(X.diagonal()).argmax())
+        fault = f"row {row}, column {row} holds {X[row, row]:g}, not 0, as similarities do"
+    else:
+        fault = "is not symmetric"
+    raise ValueError(
+        f"the table is square like a distance matrix, but {fault}; turn it into distances, "
+        "or pass metric='precomputed' for distances or metric='euclidean' for features"
+    )
+
+
+def mirror_triangle(X: NDArray[np.float64]) -> None:
+    """Fill in, in place, a square matrix of which only one triangle was written."""
+    if X.shape[0] != X.shape[1] or len(X) < 3 or np.nan_to_num(X.diagonal()).any():
+        return
+    for view in (X, X.T):
+        if not np.nan_to_num(view[0]).any() and not np.nan_to_num(np.triu(view)).any():
+            np.copyto(view, view.T.copy(), where=~np.tri(len(X), dtype=bool))
+            np.fill_diagonal(view, 0)
+            return
+
+
+def drop_incomplete(data: Dataset) -> Dataset:
+    """Leave out the points that have a missing feature or distance."""
+    missing = np.isnan(data.X)
+    if data.metric == "precomputed":
+        # One bad point spoils a cell in every row, so drop the worst first and count again.
+        missing |= missing.T
+        counts, keep = missing.sum(axis=1), np.ones(len(missing), dtype=bool)
+        while counts.max() > 0:
+            worst = counts.argmax()
+            counts -= missing[worst]
+            counts[worst], keep[worst] = 0, False
+    else:
+        keep = np.asarray(~missing.any(axis=1))
+    if keep.all():
+        return data
+    if not keep.any():
+        raise ValueError("every row has a missing value; pass ignore= to leave a column out")
+    dropped = (data.rows if data.names is None else data.names)[~keep].astype(str).tolist()
+    return data.take(keep).noting(f"rows left out for missing values: {listed(dropped)}")
