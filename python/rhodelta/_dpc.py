@@ -1,0 +1,115 @@
+"""Density peaks."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _checks, _core
+from ._peaks import PeakClusterer
+
+
+def default_cutoff(runner: _core.Runner, space: _core.Space, n: int) -> float:
+    """The distance within which a point has on average 2% of the others, but at most 200."""
+    return _core.distance_with_neighbors(runner, space, min(0.02 * (n - 1), 200))
+
+
+class DPC(PeakClusterer):
+    """Density peak clustering (Rodriguez and Laio, Science 344, 2014).
+
+    Centres are dense points that lie far from any denser one. Every other point takes the label
+    of its nearest denser point. Memory is linear in the number of points.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Take this many points of largest ``density_ * delta_`` as centres. Without it, and without
+        ``centers`` or thresholds, the centres are found from the data.
+    kernel : {"gaussian", "cutoff", "knn"}
+        Density is the sum of ``exp(-(d / cutoff)**2)``, the count of points closer than
+        ``cutoff``, or one over the distance to the last of ``n_neighbors``.
+    cutoff : float, optional
+        By default, the distance within which a point has 2% of the others, but at most 200.
+    n_neighbors : int
+        For the ``knn`` kernel. It counts the point itself, and is capped at the number of points.
+    halo : bool
+        Label as noise the points less dense than their cluster's border.
+    centers : list of int, optional
+        Indices of hand-picked centres.
+    min_density, min_delta : float, optional
+        Take every point that reaches both thresholds as a centre.
+    metric, period, atom_weights, n_jobs, verbose
+        As for `AutoPeaks`.
+
+    Attributes
+    ----------
+    labels_, density_, delta_, parent_ : ndarray of shape (n,)
+        ``parent_`` is the nearest denser point (-1 for the densest), ``delta_`` its distance.
+    halo_ : ndarray of bool, shape (n,)
+        The points that ``halo=True`` labelled as noise.
+    center_indices_ : ndarray of shape (n_clusters_,)
+    n_clusters_ : int
+    cutoff_ : float
+
+    Notes
+    -----
+    `recut` takes ``n_clusters``, ``centers``, ``min_density``, ``min_delta`` and ``halo``.
+    """
+
+    _recut_parameters = ("n_clusters", "centers", "min_density", "min_delta", "halo")
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        kernel: str = "gaussian",
+        cutoff: float | None = None,
+        n_neighbors: int = 15,
+        halo: bool = False,
+        centers: ArrayLike | None = None,
+        min_density: float | None = None,
+        min_delta: float | None = None,
+        metric: str = "euclidean",
+        period: ArrayLike | None = None,
+        atom_weights: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.kernel = kernel
+        self.cutoff = cutoff
+        self.n_neighbors = n_neighbors
+        self.halo = halo
+        self.centers = centers
+        self.min_density = min_density
+        self.min_delta = min_delta
+        self.metric = metric
+        self.period = period
+        self.atom_weights = atom_weights
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_cut(self) -> None:
+        super()._check_cut()
+        _checks.flag("halo", self.halo)
+
+    def _search(self, runner: _core.Runner) -> None:
+        source = self._source
+        kernel = _checks.choice("kernel", self.kernel, ("gaussian", "cutoff", "knn"))
+        k = min(_checks.count("n_neighbors", self.n_neighbors, least=2), source.n)
+        if self.cutoff is None:
+            self.cutoff_ = default_cutoff(runner, source.space(runner), source.n)
+        else:
+            self.cutoff_ = _checks.number("cutoff", self.cutoff, above=0)
+        lists = source.neighbors(runner, k) if kernel == "knn" else source.neighbors_at_hand
+        self.density_, self.delta_, self.parent_ = _core.dpc(
+            runner, source.space(runner), kernel, self.cutoff_, k, lists
+        )
+
+    def _cut(self, runner: _core.Runner) -> None:
+        space, centers = self._source.space(runner), self._pick_centers(runner)
+        labels = _core.follow_parents(runner, space, self.parent_, centers)
+        if self.halo:
+            self.halo_ = _core.halo(runner, space, self.density_, self.delta_, labels, self.cutoff_)
+            labels[self.halo_] = -1
+        else:
+            self.halo_ = np.zeros(len(labels), dtype=bool)
+        self._set_clusters(labels, centers)

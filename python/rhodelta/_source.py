@@ -1,0 +1,136 @@
+"""The user's points or matrix, checked, and the engine's structures built on them."""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from . import _checks, _core
+from ._types import Floats, Integers, Reals
+
+METRICS = ("euclidean", "manhattan", "cosine", "rmsd", "precomputed")
+_SHAPES = {
+    "rmsd": "frames of shape (n_frames, n_atoms, 3)",
+    "precomputed": "a square distance matrix, or a condensed one with n(n-1)/2 values",
+}
+
+
+def as_floats(X: ArrayLike, metric: str) -> Floats:
+    """Return X as native floats, copied only if it is not. The engine checks the values."""
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked values; fill or remove them")
+    array: Floats
+    if type(X) is np.ndarray and X.dtype in (np.float64, np.float32) and X.ndim == 2 and X.size:
+        # scikit-learn's check would take a tenth of a small fit to find nothing.
+        array = X
+    else:
+        array = check_array(
+            X,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+            ensure_2d=metric not in _SHAPES,
+            allow_nd=metric in _SHAPES,
+            ensure_min_samples=0 if metric in _SHAPES else 1,
+            input_name="X",
+        )
+    by_columns = metric == "precomputed" and array.flags.f_contiguous
+    return np.require(array, requirements="A" if by_columns else "CA")
+
+
+def _count_points(shape: tuple[int, ...], metric: str) -> int:
+    match metric, shape:
+        case "precomputed", (length,) if math.comb(n := math.isqrt(2 * length) + 1, 2) == length:
+            return n
+        case "precomputed", (rows, columns) if rows == columns > 0:
+            return rows
+        case "rmsd", (frames, atoms, 3) if frames * atoms > 0:
+            return frames
+        case _ if metric not in _SHAPES:
+            return shape[0]
+    raise ValueError(f"metric={metric!r} needs {_SHAPES[metric]}, but X has shape {shape}")
+
+
+def _settings(
+    array: Floats, metric: str, period: ArrayLike | None, atom_weights: ArrayLike | None
+) -> Reals:
+    if period is not None and metric in _SHAPES:
+        raise ValueError(f"period cannot be used with metric={metric!r}")
+    if atom_weights is not None and metric != "rmsd":
+        raise ValueError("atom_weights can be used only with metric='rmsd'")
+    name, given = ("period", period) if atom_weights is None else ("atom_weights", atom_weights)
+    if given is None:
+        return np.empty(0)
+    values = np.asarray(given)
+    if values.dtype.kind not in "iuf" or values.shape not in ((), array.shape[1:2]):
+        what = "atom" if metric == "rmsd" else "column"
+        raise ValueError(f"{name} must hold one number for each {what}, of which X has {array.shape[1]}")
+    return np.full(array.shape[1], values, dtype=np.float64)
+
+
+class Source:
+    """Where distances come from. Only the input is pickled; the rest is rebuilt when needed."""
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        metric: str,
+        period: ArrayLike | None = None,
+        atom_weights: ArrayLike | None = None,
+    ) -> None:
+        self.metric = _checks.choice("metric", metric, METRICS)
+        self.array = as_floats(X, metric)
+        self.n = _count_points(self.array.shape, metric)
+        self.settings = _settings(self.array, metric, period, atom_weights)
+        self.cache: dict[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "cache": {}}
+
+    def space(self, runner: _core.Runner) -> _core.Space:
+        if "space" not in self.cache:
+            array = as_floats(self.array, self.metric)
+            values = array.ravel(order="K")
+            if self.metric == "precomputed":
+                square = "rows" if array.flags.c_contiguous else "columns"
+                layout = "condensed" if array.ndim == 1 else square
+                self.cache["space"] = _core.Space.from_matrix(runner, values, layout)
+            else:
+                search = os.environ.get("RHODELTA_SEARCH", "auto")
+                self.cache["space"] = _core.Space.from_points(
+                    runner, values, values.size // self.n, self.metric, self.settings, search
+                )
+        space: _core.Space = self.cache["space"]
+        return space
+
+    @property
+    def neighbors_at_hand(self) -> _core.Neighbors | None:
+        return self.cache.get("neighbors")
+
+    def neighbors(self, runner: _core.Runner, k: int) -> _core.Neighbors:
+        """Lists of at least ``k`` neighbours, or of all points if there are fewer."""
+        lists = self.neighbors_at_hand
+        if lists is None or lists.width < min(k, self.n):
+            lists = self.cache["neighbors"] = self.space(runner).neighbors(runner, min(k, self.n))
+        return lists
+
+    def nearest_to(self, runner: _core.Runner, X: ArrayLike) -> Integers:
+        """The nearest of our points to each new point, or to each row of new-to-old distances."""
+        new = as_floats(X, self.metric)
+        wanted = (self.n,) if self.metric == "precomputed" else self.array.shape[1:]
+        if new.shape[1:] != wanted or len(new) == 0:
+            shape = ", ".join(map(str, wanted))
+            raise ValueError(f"X must have shape (n_new, {shape}), but has shape {new.shape}")
+        if self.metric != "precomputed":
+            return self.space(runner).nearest_to(runner, new.ravel())
+        # argmin stops at a NaN, so a flaw shows in the value that it picks.
+        nearest: Integers = new.argmin(axis=1)
+        least = new[np.arange(len(new)), nearest]
+        flawed = np.flatnonzero(~np.isfinite(least) | (least < -1e-6 * np.abs(new[0]).max()))
+        if flawed.size:
+            row = flawed[0]
+            what = "NaN" if np.isnan(least[row]) else least[row]
+            raise ValueError(f"X holds {what} at row {row}, column {nearest[row]}: not a distance")
+        return nearest

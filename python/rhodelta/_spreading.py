@@ -1,0 +1,64 @@
+"""Spreads a search over the Dask cluster of ``joblib.parallel_config(backend="dask")``."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from . import _core
+from ._running import thread_count
+from ._source import Source
+
+Part = TypeVar("Part")
+Outcome = TypeVar("Outcome")
+
+_ATTEMPTS = 3
+
+
+def dask_client() -> Any:
+    """The client of joblib's active backend, if that is Dask. Other backends share our cores."""
+    if "distributed" not in sys.modules:
+        return None
+    from distributed.worker import thread_state
+    from joblib.parallel import get_active_backend
+
+    # A fit that is itself a task, as in a grid search, would wait for its own worker.
+    if hasattr(thread_state, "execution_state"):
+        return None
+    return getattr(get_active_backend()[0], "client", None)
+
+
+def _on_worker(part: Part, task: Callable[[_core.Runner, Source, Part], Outcome], source: Source) -> Outcome:
+    from distributed import get_worker
+
+    # A worker runs as many tasks at once as it has threads.
+    threads = thread_count(None) // get_worker().state.nthreads
+    return task(_core.Runner(threads), source, part)
+
+
+def spread(
+    client: Any,
+    task: Callable[[_core.Runner, Source, Part], Outcome],
+    source: Source,
+    parts: Sequence[Part],
+) -> list[Outcome]:
+    """Run ``task`` for each part. A worker gets the data once, and keeps what it builds on it."""
+    from distributed import as_completed
+
+    outcomes: dict[int, Outcome] = {}
+    # Dask reruns a lost worker's tasks, but gives up if it held the last copy of the data.
+    for _ in range(_ATTEMPTS):
+        shipped = client.scatter(source, broadcast=True, hash=False)
+        waiting = {
+            client.submit(_on_worker, part, task, shipped, pure=False): number
+            for number, part in enumerate(parts)
+            if number not in outcomes
+        }
+        try:
+            for future in as_completed(waiting, loop=client.loop):
+                if not future.cancelled():
+                    outcomes[waiting[future]] = future.result()
+        finally:
+            client.cancel([*waiting, shipped])
+        if len(outcomes) == len(parts):
+            return [outcomes[number] for number in range(len(parts))]
+    raise RuntimeError(f"the Dask cluster lost the data {_ATTEMPTS} times")

@@ -1,0 +1,268 @@
+"""Clustering by reordering."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from . import _checks, _core
+from . import _yacare_steps as steps
+from ._estimator import Clusterer
+from ._functions import between
+from ._running import running
+from ._types import Integers, Reals
+
+_CRITERIA = ("size_over_variance", "inverse_variance")
+_STRATEGIES = ("auto", "first", "all", "even", "random", "medoids")
+
+
+def _share_of(n: int, share: float) -> float:
+    # 5,400 * 0.01 / 2 must count as 27, whichever way the floats round.
+    return round(n * share, 6)
+
+
+class YACARE(Clusterer):
+    """YACARE (Descamps et al., "Clustering data by reordering them", 2025).
+
+    A nearest-neighbour chain orders the points. A stencil slid along it gives Δd, which is low
+    inside a cluster; runs of low Δd are merged, and then expanded into the noise. Time is
+    quadratic in the number of points, and memory linear.
+
+    Parameters
+    ----------
+    stencil : float, optional
+        The stencil's size, as a share of the points. By default 1%, but at least 8 points.
+    min_cluster_size : int or float, optional
+        The shortest run, as a count or a share. By default 2%, but at least 5 points.
+    starts : {"auto", "first", "all", "even", "random", "medoids"} or list of int
+        The chain's starts to try. ``"auto"`` is all up to 2,000 points, and else ``"even"``.
+    n_starts : int, optional
+        How many even or random starts; 16 by default.
+    criterion : {"auto", "size_over_variance", "inverse_variance"}
+        The score that picks the cut-off on Δd.
+    cutoff : float, optional
+        A cut-off to use instead.
+    cutoff_floor : float
+        Ignore this lowest share of Δd's range when picking the cut-off.
+    merge : "auto", float, list of lists of int, or None
+        The paper's α, groups of numbers of ``runs_``, or None to keep every run apart.
+        ``"auto"`` joins the runs that the neighbour graph does not separate.
+    merge_order : {"most_neighbors", "fewest_neighbors", "smallest", "largest"}
+        Which runs gather their neighbours first, when ``merge`` is α.
+    expand : float or None
+        The paper's β. Infinity leaves no noise, and None adds none of it.
+    random_state : int, RandomState or None
+        For ``starts="random"``.
+    metric, period, atom_weights, n_jobs, verbose
+        As for `AutoPeaks`.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n,)
+        Largest cluster first; -1 for noise.
+    center_indices_ : ndarray of shape (n_clusters_,)
+        The medoids.
+    ordering_ : ndarray of shape (n,)
+        The chain from ``start_``.
+    stencil_ : ndarray of shape (n - 2 * stencil_width_,)
+        Δd, from position ``stencil_width_`` on.
+    cutoffs_, scores_ : ndarray of shape (201,)
+        The cut-offs tried and their scores under ``criterion_``.
+    cutoff_ : float
+    runs_ : ndarray of shape (n_runs, 2)
+        Half-open ranges of positions in ``ordering_``.
+    groups_ : list of lists of int
+        The runs that were merged into each cluster.
+    cluster_distances_, cluster_deviations_ : ndarray of shape (n_clusters_, n_clusters_)
+        Means and deviations of the distances within and between clusters, measured on first use.
+
+    Notes
+    -----
+    `recut` takes ``min_cluster_size``, ``criterion``, ``cutoff``, ``cutoff_floor``, ``merge``,
+    ``merge_order`` and ``expand``.
+    """
+
+    _recut_parameters = (
+        "min_cluster_size",
+        "criterion",
+        "cutoff",
+        "cutoff_floor",
+        "merge",
+        "merge_order",
+        "expand",
+    )
+
+    def __init__(
+        self,
+        *,
+        stencil: float | None = None,
+        min_cluster_size: int | float | None = None,
+        starts: str | ArrayLike = "auto",
+        n_starts: int | None = None,
+        criterion: str = "auto",
+        cutoff: float | None = None,
+        cutoff_floor: float = 0.0,
+        merge: str | float | Sequence[Sequence[int]] | None = "auto",
+        merge_order: str = "most_neighbors",
+        expand: float | None = 1.0,
+        random_state: int | np.random.RandomState | None = 0,
+        metric: str = "euclidean",
+        period: ArrayLike | None = None,
+        atom_weights: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.stencil = stencil
+        self.min_cluster_size = min_cluster_size
+        self.starts = starts
+        self.n_starts = n_starts
+        self.criterion = criterion
+        self.cutoff = cutoff
+        self.cutoff_floor = cutoff_floor
+        self.merge = merge
+        self.merge_order = merge_order
+        self.expand = expand
+        self.random_state = random_state
+        self.metric = metric
+        self.period = period
+        self.atom_weights = atom_weights
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def cluster_distances_(self) -> Reals:
+        return self._between_clusters()[0]
+
+    @property
+    def cluster_deviations_(self) -> Reals:
+        return self._between_clusters()[1]
+
+    def _between_clusters(self) -> tuple[Reals, Reals]:
+        check_is_fitted(self)
+        if self._between is None:
+            with running(self.n_jobs) as runner:
+                self._between = between(runner, self._source.space(runner), self.labels_)
+        return self._between
+
+    def _width(self) -> int:
+        n = self._source.n
+        if self.stencil is None:
+            return min(max(n // 200, min(4, n // 8), 1), (n - 1) // 2)
+        share = _checks.number("stencil", self.stencil, above=0, most=1)
+        width = max(1, math.floor(_share_of(n, share) / 2))
+        if n >= 3 and 2 * width >= n:
+            raise ValueError(f"stencil={share} covers all {n} points; it is a share, such as 0.01")
+        return width if n >= 3 else 0
+
+    def _min_size(self) -> int:
+        size, n = self.min_cluster_size, self._source.n
+        if size is None:
+            return max(math.ceil(_share_of(n, 0.02)), min(5, n // 4), 2)
+        if _checks.is_whole(size):
+            return max(2, _checks.count("min_cluster_size", size))
+        share = _checks.number("min_cluster_size as a share", size, above=0, most=1)
+        return max(2, math.ceil(_share_of(n, share)))
+
+    def _starts(self, runner: _core.Runner) -> Integers:
+        n = self._source.n
+        count = min(16 if self.n_starts is None else _checks.count("n_starts", self.n_starts), n)
+        if not isinstance(self.starts, str):
+            return _checks.indices("starts", self.starts, n)
+        strategy = _checks.choice("starts", self.starts, _STRATEGIES)
+        if strategy == "first" or self.stencil_width_ == 0:
+            return np.array([0])
+        if strategy == "medoids":
+            return steps.medoid_starts(runner, self._source, self.stencil_width_)
+        if strategy == "random":
+            return np.asarray(check_random_state(self.random_state).choice(n, count, replace=False))
+        if strategy == "all" or (strategy == "auto" and n <= 2000 and self.n_starts is None):
+            return np.arange(n)
+        return np.arange(count) * n // count
+
+    def _search(self, runner: _core.Runner) -> None:
+        source = self._source
+        self.stencil_width_ = width = self._width()
+        starts = self._starts(runner)
+        space = source.space(runner)
+        self.start_ = steps.best_start(runner, source, starts, width) if width else int(starts.min())
+        lists = steps.chain_lists(runner, source, 1)
+        self.ordering_ = _core.chain(runner, space, lists, self.start_)
+        # One or two points leave no room for a stencil, and are one cluster.
+        self.stencil_ = (
+            _core.stencil(runner, space, self.ordering_, width) if width else np.zeros(source.n)
+        )
+        self._sweep: tuple[Any, Reals, float] | None = None
+
+    def _displaced_by(self, params: dict[str, Any]) -> dict[str, Any]:
+        return {"cutoff": None} if {"criterion", "cutoff_floor"} & params.keys() else {}
+
+    def _check_cut(self) -> None:
+        self._min_size()
+        _checks.choice("criterion", self.criterion, ("auto", *_CRITERIA))
+        _checks.choice("merge_order", self.merge_order, steps.MERGE_ORDERS)
+        _checks.number("cutoff_floor", self.cutoff_floor, least=0, most=1)
+        if self.cutoff is not None:
+            _checks.number("cutoff", self.cutoff, finite=False)
+        if self.expand is not None:
+            _checks.number("expand", self.expand, least=0, finite=False)
+        if isinstance(self.merge, str):
+            _checks.choice("merge", self.merge, ("auto",))
+        elif self.merge is not None and not np.iterable(self.merge):
+            _checks.number("merge", self.merge, least=0)
+
+    def _scores(self, runner: _core.Runner, min_size: int) -> tuple[Reals, float]:
+        """Both criteria at each of ``cutoffs_``, in columns, and their unit of length."""
+        settings = (self.cutoff_floor, min_size)
+        if self._sweep is None or self._sweep[0] != settings:
+            scores, unit = np.zeros(2 * steps.N_CUTOFFS), 1.0
+            if self.stencil_width_:
+                space = self._source.space(runner)
+                scores, unit = _core.cutoff_scores(
+                    runner, space, self.ordering_, self.stencil_, self.cutoffs_, min_size
+                )
+            self._sweep = settings, scores.reshape(-1, 2), unit
+        return self._sweep[1:]
+
+    def _groups(self, runner: _core.Runner) -> list[list[int]]:
+        apart = [[run] for run in range(len(self.runs_))]
+        merge = 1.0 if isinstance(self.merge, str) else self.merge
+        if merge is None or not apart:
+            return apart
+        if np.iterable(merge):
+            given = [_checks.indices("each group in merge", g, len(apart)).tolist() for g in merge]
+            named = [run for group in given for run in group]
+            if named:
+                _checks.indices("merge", named, len(apart), distinct=True)
+            return sorted([*map(sorted, given), *(run for run in apart if run[0] not in named)])
+        labels = steps.label_runs(self.ordering_, self.runs_, apart)
+        means, deviations = between(runner, self._source.space(runner), labels)
+        sizes = self.runs_[:, 1] - self.runs_[:, 0]
+        return steps.group_by_spread(means, deviations, sizes, merge, self.merge_order)
+
+    def _cut(self, runner: _core.Runner) -> None:
+        source, min_size = self._source, self._min_size()
+        low, high = self.stencil_.min(), self.stencil_.max()
+        self.cutoffs_ = np.linspace(min(low + self.cutoff_floor * (high - low), high), high, steps.N_CUTOFFS)
+        scores, unit = self._scores(runner, min_size)
+        self.criterion_ = _CRITERIA[0] if self.criterion == "auto" else self.criterion
+        scores = scores[:, _CRITERIA.index(self.criterion_)]
+        self.cutoff_ = float(self.cutoffs_[scores.argmax()] if self.cutoff is None else self.cutoff)
+        with np.errstate(over="ignore", under="ignore"):
+            self.scores_ = scores / unit / unit
+        self.runs_ = steps.runs_at(self.stencil_, self.stencil_width_, self.cutoff_, min_size)
+        self.groups_ = self._groups(runner)
+        labels = steps.label_runs(self.ordering_, self.runs_, self.groups_)
+        lists = source.neighbors(runner, 2)
+        self._set_clusters(*_core.expand(runner, source.space(runner), lists, labels, self.expand))
+        self._between: tuple[Reals, Reals] | None = None
+        if self.n_clusters_ == 0:
+            warnings.warn(
+                f"no run of {min_size} points has Δd at or below the cut-off {self.cutoff_:.6g} "
+                f"(Δd spans {low:.6g} to {high:.6g}), so every point is noise",
+                stacklevel=3,
+            )

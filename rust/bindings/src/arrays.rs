@@ -1,0 +1,78 @@
+//! Conversions between one-dimensional NumPy arrays and the engine's types.
+
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use rhodelta_core::{NONE, Values};
+
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+pub type Reals<'py> = PyReadonlyArray1<'py, f64>;
+
+/// An array of either precision.
+#[derive(FromPyObject)]
+pub enum Floats<'py> {
+    Single(PyReadonlyArray1<'py, f32>),
+    Double(Reals<'py>),
+}
+
+impl Floats<'_> {
+    pub fn values(&self) -> PyResult<Values<'_>> {
+        Ok(match self {
+            Self::Single(array) => Values::F32(slice(array)?),
+            Self::Double(array) => Values::F64(slice(array)?),
+        })
+    }
+}
+
+pub fn slice<'a, T: Element>(array: &'a PyReadonlyArray1<T>) -> PyResult<&'a [T]> {
+    array.as_slice().map_err(|_| PyValueError::new_err("the array must be contiguous and aligned"))
+}
+
+pub fn copied<T: Copy, U>(values: &[T], convert: impl Fn(T) -> U) -> PyResult<Vec<U>> {
+    let mut copy = Vec::new();
+    let size = || {
+        format!("unable to allocate {:.1} MiB", (values.len() * size_of::<U>()) as f64 / 1048576.0)
+    };
+    copy.try_reserve_exact(values.len()).map_err(|_| PyMemoryError::new_err(size()))?;
+    copy.extend(values.iter().map(|&value| convert(value)));
+    Ok(copy)
+}
+
+/// Indices or labels, taken from an `int64` array in which -1 means none.
+pub struct Numbers(pub Vec<u32>);
+
+impl<'py> FromPyObject<'_, 'py> for Numbers {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArray1<i64> = object.extract()?;
+        let values = slice(&array)?;
+        if values.iter().fold(false, |any, value| any | !(-1..1 << 31).contains(value)) {
+            return Err(PyValueError::new_err("an index or label is out of range"));
+        }
+        copied(values, |value| value as u32).map(Self)
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Numbers {
+    type Target = PyArray1<i64>;
+    type Output = Array<'py, i64>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        Ok(copied(&self.0, |value| if value == NONE { -1 } else { value.into() })?.into_pyarray(py))
+    }
+}
+
+/// A vector that becomes an array without a copy.
+pub struct Owned<T>(pub Vec<T>);
+
+impl<'py, T: Element> IntoPyObject<'py> for Owned<T> {
+    type Target = PyArray1<T>;
+    type Output = Array<'py, T>;
+    type Error = std::convert::Infallible;
+
+    fn into_pyobject(self, py: Python<'py>) -> Result<Self::Output, Self::Error> {
+        Ok(self.0.into_pyarray(py))
+    }
+}

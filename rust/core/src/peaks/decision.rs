@@ -1,0 +1,79 @@
+//! The decision graph: each point's nearest denser point.
+
+use rayon::prelude::*;
+
+use crate::search::{Closest, Levels};
+use crate::space::Tile;
+use crate::{Job, NONE, Neighbors, Result, Space, memory};
+
+/// The decision graph, in input order.
+#[derive(Debug, Clone)]
+pub struct Peaks {
+    /// Each point's density.
+    pub density: Vec<f64>,
+    /// The distance to its parent; for the densest point, to the farthest point.
+    pub delta: Vec<f64>,
+    /// The nearest point earlier in the density order, or [`NONE`] for the densest.
+    pub parent: Vec<u32>,
+}
+
+/// Sorts by falling density, which is never negative, and then by index.
+#[inline(always)]
+pub(super) fn density_order(density: f64, index: u32) -> u128 {
+    u128::from(!density.to_bits()) << 64 | u128::from(index) << 32
+}
+
+impl Peaks {
+    /// `density` is by position. Most parents are read off `neighbors`, if there are any.
+    pub(super) fn new(
+        space: &Space,
+        density: &[f64],
+        neighbors: Option<&Neighbors>,
+        job: &Job,
+    ) -> Result<Self> {
+        let n = space.len();
+        let key = |position: usize| density_order(density[position], space.index[position]);
+        let listed = |position: usize| {
+            let lists = neighbors?;
+            let own = key(position);
+            let slot = lists.of(position).iter().position(|&other| key(other as usize) < own)?;
+            Some((lists.distances_of(position)[slot], lists.of(position)[slot]))
+        };
+        let mut links = memory::tabulate(n, |position| listed(position).unwrap_or((0.0, NONE)))?;
+
+        job.check()?;
+        let mut order = memory::tabulate(n, |position| key(position) | position as u128)?;
+        order.par_sort_unstable();
+        let order = memory::tabulate(n, |rank| order[rank] as u32)?;
+        job.check()?;
+        let ranks = Levels::new(space, memory::invert(&order)?)?;
+        let open = memory::select(n, |position| links[position].1 == NONE)?;
+        let mut closest = memory::tabulate(open.len(), |i| Closest::below(ranks.of(open[i])))?;
+        space.search_from("parents", &open, Some(&ranks), &mut closest, job)?;
+        for (&position, closest) in open.iter().zip(&closest) {
+            links[position as usize] = (closest.best.distance, closest.best.position);
+        }
+        links[order[0] as usize].0 = farthest(space, order[0], job)?;
+
+        Ok(Self {
+            density: space.by_index(|position| density[position])?,
+            delta: space.by_index(|position| links[position].0)?,
+            parent: space.by_index(|position| space.index_of(links[position].1))?,
+        })
+    }
+}
+
+fn farthest(space: &Space, from: u32, job: &Job) -> Result<f64> {
+    let (n, part) = (space.len() as u32, memory::GRAIN as u32);
+    let farthest_in = |tile: &mut Tile, number: u32| {
+        job.check()?;
+        let others: Vec<u32> = (number * part..n.min((number + 1) * part)).collect();
+        let mut largest = 0.0;
+        tile.stream_from(space, from, &others, |_, distance| largest = distance.max(largest));
+        Ok(largest)
+    };
+    (0..n.div_ceil(part))
+        .into_par_iter()
+        .map_init(Tile::default, farthest_in)
+        .try_reduce(|| 0.0, |a, b| Ok(a.max(b)))
+}

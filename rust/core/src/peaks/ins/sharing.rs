@@ -1,0 +1,158 @@
+//! Which points share neighbours, and how many.
+
+use super::super::dpc::smallest_gap;
+use super::{groups, sweep};
+use crate::job::spans;
+use crate::memory::{self, Scatter};
+use crate::{Job, Neighbors, Result, Rows, Space};
+
+/// The points that share a neighbour with one point. Its own list comes first, in order.
+pub(super) struct Row<'a> {
+    pub position: usize,
+    pub others: &'a [u32],
+    pub shared: &'a [u32],
+    pub ins: &'a [f64],
+}
+
+pub(super) type Take<'a> = &'a (dyn Fn(Row) + Sync);
+
+pub(super) struct Sharing<'a> {
+    pub space: &'a Space<'a>,
+    pub neighbors: &'a Neighbors,
+    pub k: usize,
+    pub listed_by: Rows<u32>,
+    /// Points of weight zero are left out.
+    weights: Option<&'a [u32]>,
+    /// Stands in for a sum of distances that is zero.
+    floor: f64,
+}
+
+impl<'a> Sharing<'a> {
+    pub fn new(
+        space: &'a Space,
+        neighbors: &'a Neighbors,
+        k: usize,
+        weights: Option<&'a [u32]>,
+        job: &Job,
+    ) -> Result<Self> {
+        neighbors.check(space, k)?;
+        let listed_by = Rows { starts: Vec::new(), items: Vec::new() };
+        let mut sharing =
+            Self { space, neighbors, k, listed_by, weights, floor: smallest_gap(neighbors, k) };
+        sharing.listed_by = Rows::reverse(space.len(), space.len(), |p| sharing.list(p), job)?;
+        Ok(sharing)
+    }
+
+    /// A point's neighbours; none if it is left out.
+    #[inline(always)]
+    pub fn list(&self, position: usize) -> &'a [u32] {
+        let left_out = self.weights.is_some_and(|weights| weights[position] == 0);
+        &self.neighbors.of(position)[..if left_out { 0 } else { self.k }]
+    }
+
+    /// Turns sums of distances into Ins, given the counts of shared neighbours.
+    #[inline(always)]
+    pub fn divide(&self, shared: &[u32], sums: &mut [f64]) {
+        let square = (self.k * self.k) as f64;
+        for (sum, &shared) in sums.iter_mut().zip(shared) {
+            *sum = square * f64::from(shared) / if *sum > 0.0 { *sum } else { self.floor };
+        }
+    }
+
+    /// Hands over every point's row, by whichever method is expected to be faster.
+    pub fn for_each_row(&self, take: Take, job: &Job) -> Result<()> {
+        let plan = groups::Plan::new(self, job)?;
+        if sweep::cost(self, plan.row_length) < plan.cost {
+            sweep::for_each_row(self, take, job)
+        } else {
+            groups::for_each_row(self, plan.size, take, job)
+        }
+    }
+
+    /// Hands over every point's row without its Ins.
+    pub fn for_each_count(&self, take: Take, job: &Job) -> Result<()> {
+        let n = self.space.len();
+        job.for_each(
+            "shared neighbours",
+            spans(n, 256),
+            || Counter::new(n),
+            |counter, positions| {
+                for position in positions.filter(|&position| !self.list(position).is_empty()) {
+                    job.check()?;
+                    let (others, shared) =
+                        counter.count(self.list(position), |p| self.listed_by.row(p));
+                    take(Row { position, others, shared, ins: &[] });
+                }
+                Ok(())
+            },
+        )
+    }
+
+    pub fn row_lengths(&self, job: &Job) -> Result<Vec<u32>> {
+        // Everyone who lists one point shares it, which tells of a hopeless size at once.
+        let widest = (0..self.space.len()).map(|p| self.listed_by.row(p).len()).max().unwrap_or(0);
+        memory::ensure::<[u32; 2]>((widest as u128).pow(2))?;
+        let mut lengths = memory::zeros(self.space.len())?;
+        let out = Scatter::new(&mut lengths);
+        // SAFETY: each point's row is handed over once.
+        self.for_each_count(
+            &|row| unsafe { out.piece(row.position, 1)[0] = row.others.len() as u32 },
+            job,
+        )?;
+        Ok(lengths)
+    }
+}
+
+/// Counts shared neighbours. Points may go by any numbers below its size.
+#[derive(Default)]
+pub(super) struct Counter {
+    /// All zero between calls.
+    tally: Vec<u32>,
+    others: Vec<u32>,
+    shared: Vec<u32>,
+}
+
+impl Counter {
+    pub fn new(size: usize) -> Result<Self> {
+        let mut counter = Self::default();
+        counter.grow(size)?;
+        Ok(counter)
+    }
+
+    pub fn grow(&mut self, size: usize) -> Result<()> {
+        if self.tally.len() < size {
+            *self = Self {
+                tally: memory::zeros(size)?,
+                others: memory::zeros(size + 1)?,
+                shared: memory::zeros(size)?,
+            };
+        }
+        Ok(())
+    }
+
+    /// The points that share some of `list`, starting with its members, and how many each shares.
+    #[inline(always)]
+    pub fn count<'a>(
+        &mut self,
+        list: &[u32],
+        listed_by: impl Fn(usize) -> &'a [u32],
+    ) -> (&[u32], &[u32]) {
+        const SEEN: u32 = 1 << 31;
+        let (tally, others) = (&mut self.tally[..], &mut self.others[..]);
+        others[..list.len()].copy_from_slice(list);
+        list.iter().for_each(|&member| tally[member as usize] = SEEN);
+        let mut len = list.len();
+        for &member in list {
+            for &other in listed_by(member as usize) {
+                // Always written and sometimes kept: a branch here would be unpredictable.
+                others[len] = other;
+                len += usize::from(tally[other as usize] == 0);
+                tally[other as usize] += 1;
+            }
+        }
+        for (shared, &other) in self.shared.iter_mut().zip(&others[..len]) {
+            *shared = std::mem::take(&mut tally[other as usize]) & !SEEN;
+        }
+        (&others[..len], &self.shared[..len])
+    }
+}

@@ -1,0 +1,228 @@
+//! A caller's distance matrix, read in place.
+
+use std::sync::Mutex;
+
+use super::{Element, Values};
+use crate::error::require;
+use crate::job::{no_scratch, spans};
+use crate::simd::*;
+use crate::{Job, Result};
+
+/// As shares of the largest entry. Single-precision RMSD programs lose half their digits near
+/// zero, so a diagonal can be far less exact than the rest.
+const DIAGONAL_ROUNDING: f64 = 0.02;
+const ASYMMETRY_ROUNDING: f64 = 1e-3;
+const NEGATIVE_ROUNDING: f64 = 1e-6;
+
+/// How a distance matrix is stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// Square, row after row.
+    Rows,
+    /// Square, column after column.
+    Columns,
+    /// The upper triangle without the diagonal, row after row, as SciPy's `pdist` gives it.
+    Condensed,
+}
+
+pub(crate) struct Matrix<'a> {
+    values: Values<'a>,
+    n: usize,
+    condensed: bool,
+    /// About the size of the largest distance.
+    pub magnitude: f64,
+}
+
+/// The worst value of some kind, and its row and column.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+struct Worst(f64, usize, usize);
+
+impl Worst {
+    fn note(&mut self, other: Self) {
+        if other > *self {
+            *self = other;
+        }
+    }
+}
+
+/// Runs the expression on the values, whichever their type.
+macro_rules! typed {
+    ($matrix:expr, $values:ident => $body:expr) => {
+        match $matrix.values {
+            Values::F32($values) => $body,
+            Values::F64($values) => $body,
+        }
+    };
+}
+
+impl<'a> Matrix<'a> {
+    pub(super) fn new(values: Values<'a>, layout: Layout, job: &Job) -> Result<Self> {
+        let (len, condensed) = (values.len(), layout == Layout::Condensed);
+        let n = if condensed { (2 * len).isqrt() + 1 } else { len.isqrt() };
+        require!(
+            len == if condensed { n * (n - 1) / 2 } else { n * n } && n > 0,
+            "{len} values do not make a {} distance matrix",
+            if condensed { "condensed" } else { "square" }
+        );
+        let mut matrix = Self { values, n, condensed, magnitude: 1.0 };
+        let largest = typed!(matrix, values => matrix.check(values, layout, job))?;
+        matrix.magnitude = 2f64.powi((largest.log2().ceil() as i32).clamp(-1000, 1000));
+        Ok(matrix)
+    }
+
+    /// A square matrix that this crate computed, and need not check.
+    pub(super) fn trusted(values: &'a [f64], n: usize, magnitude: f64) -> Self {
+        Self { values: Values::F64(values), n, condensed: false, magnitude }
+    }
+
+    pub fn len(&self) -> usize {
+        self.n
+    }
+
+    /// Where the entry is stored. A condensed matrix needs `row < column`.
+    #[inline(always)]
+    fn offset(&self, row: usize, column: usize) -> usize {
+        if self.condensed { condensed_offset(self.n, row, column) } else { row * self.n + column }
+    }
+
+    /// Writes the distances from each row to the columns, `width` vectors a row.
+    pub(super) fn distances(&self, rows: &[u32], columns: &[u32], out: &mut [Lanes]) {
+        let width = columns.len().div_ceil(LANES);
+        let consecutive = columns.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+        for (&row, out) in rows.iter().zip(out.chunks_exact_mut(width)) {
+            let out = &mut bytemuck::cast_slice_mut(out)[..columns.len()];
+            typed!(self, values => self.read(values, row as usize, columns, consecutive, out));
+        }
+    }
+
+    fn read<T: Element>(
+        &self,
+        values: &[T],
+        row: usize,
+        columns: &[u32],
+        consecutive: bool,
+        out: &mut [f64],
+    ) {
+        let tidy = |value: T| if value.into() > 0.0 { value.into() } else { 0.0 };
+        let first = columns[0] as usize;
+        if self.condensed && !(consecutive && row < first) {
+            for (out, column) in out.iter_mut().zip(columns.iter().map(|&c| c as usize)) {
+                let (low, high) = (row.min(column), row.max(column));
+                *out = if low == high { 0.0 } else { tidy(values[self.offset(low, high)]) };
+            }
+        } else if consecutive {
+            let stored = &values[self.offset(row, first)..][..out.len()];
+            vectorized!(_ => out.iter_mut().zip(stored).for_each(|(out, &value)| *out = tidy(value)));
+            if let Some(diagonal) = out.get_mut(row.wrapping_sub(first)) {
+                *diagonal = 0.0;
+            }
+        } else {
+            let stored = &values[row * self.n..][..self.n];
+            for (out, &column) in out.iter_mut().zip(columns) {
+                *out = if column as usize == row { 0.0 } else { tidy(stored[column as usize]) };
+            }
+        }
+    }
+
+    /// Refuses anything but distances with rounding-size flaws, and returns the largest.
+    fn check<T: Element>(&self, values: &[T], layout: Layout, job: &Job) -> Result<f64> {
+        let largest = self.check_range(values, layout, job)?;
+        if self.condensed {
+            return Ok(largest);
+        }
+        let at = |row: usize, column: usize| -> f64 {
+            let (major, minor) =
+                if layout == Layout::Columns { (column, row) } else { (row, column) };
+            values[major * self.n + minor].into()
+        };
+        let mut diagonal = Worst::default();
+        (0..self.n).rev().for_each(|i| diagonal.note(Worst(at(i, i), self.n - i, 0)));
+        let (value, i) = (diagonal.0, self.n - diagonal.1);
+        require!(
+            value <= DIAGONAL_ROUNDING * largest,
+            "the distance matrix has {value} on its diagonal at row {i}, column {i}, where 0 \
+             belongs; if it holds similarities, convert them to distances"
+        );
+        let Worst(gap, row, column) = self.asymmetry(values, job)?;
+        require!(
+            gap <= (ASYMMETRY_ROUNDING * largest).max(2.0 * value),
+            "the distance matrix is not symmetric: row {row}, column {column} holds {}, but row \
+             {column}, column {row} holds {}",
+            at(row, column),
+            at(column, row)
+        );
+        Ok(largest)
+    }
+
+    fn check_range<T: Element>(&self, values: &[T], layout: Layout, job: &Job) -> Result<f64> {
+        const CHUNK: usize = 1 << 16;
+        let extremes = Mutex::new(Vec::new());
+        job.for_each("checking", values.chunks(CHUNK).enumerate(), no_scratch, |(), (number, chunk)| {
+            // As integers, positive floats keep their order, negative ones exceed them when
+            // unsigned, and NaN exceeds infinity.
+            let bits = chunk.iter().map(|&value| value.into().to_bits());
+            let (high, low) = vectorized!(_ => {
+                bits.fold((0, 0), |(high, low), bits| (i64::max(high, bits as i64), u64::max(low, bits)))
+            });
+            let found = (number, f64::from_bits(high as u64), f64::from_bits(low));
+            extremes.lock().expect("pushing cannot panic").push(found);
+            Ok(())
+        })?;
+        let extremes = extremes.into_inner().expect("pushing cannot panic");
+        let largest = extremes.iter().map(|e| e.1).filter(|v| v.is_finite()).fold(0.0, f64::max);
+        let usable = |value: f64| (-NEGATIVE_ROUNDING * largest..=1e290).contains(&value);
+        let flawed = extremes.iter().filter(|e| !usable(e.1) || !usable(e.2)).map(|e| e.0).min();
+        let Some(chunk) = flawed else { return Ok(largest) };
+        let at = (chunk * CHUNK..values.len()).find(|&at| !usable(values[at].into())).unwrap_or(0);
+        let start = |row: usize| self.offset(row, if self.condensed { row + 1 } else { 0 });
+        let row = (0..self.n).take_while(|&row| start(row) <= at).last().unwrap_or(0);
+        let column = at - start(row) + if self.condensed { row + 1 } else { 0 };
+        let (row, column) = if layout == Layout::Columns { (column, row) } else { (row, column) };
+        let what = match values[at].into() {
+            value if value.is_nan() => "NaN".to_owned(),
+            value if value.is_infinite() => "infinity".to_owned(),
+            value if value < 0.0 => format!("the negative value {value}"),
+            value => format!("{value:e}, a value too large to add up,"),
+        };
+        Err(crate::Error::Invalid(format!(
+            "the distance matrix contains {what} at row {row}, column {column}"
+        )))
+    }
+
+    /// The largest difference between an entry and its mirror image.
+    fn asymmetry<T: Element>(&self, values: &[T], job: &Job) -> Result<Worst> {
+        const TILE: usize = 64;
+        let n = self.n;
+        let overall = Mutex::new(Worst::default());
+        let mirror = || Ok(vec![[0.0; TILE]; TILE]);
+        job.for_each("checking", spans(n, TILE), mirror, |mirror, rows| {
+            let mut worst = Worst::default();
+            for columns in spans(n, TILE).skip(rows.start / TILE) {
+                for (c, column) in columns.clone().enumerate() {
+                    for (r, &value) in values[column * n..][rows.clone()].iter().enumerate() {
+                        mirror[r][c] = value.into();
+                    }
+                }
+                for (row, mirror) in rows.clone().zip(mirror.iter()) {
+                    let stored = values[row * n..][columns.clone()].iter().zip(mirror);
+                    let gaps = stored.map(|(&value, mirror)| (value.into() - mirror).abs());
+                    let limit = worst.0;
+                    if vectorized!(_ => gaps.clone().fold(false, |any, gap| any | (gap > limit))) {
+                        for (gap, column) in gaps.zip(columns.clone()) {
+                            worst.note(Worst(gap, row.min(column), row.max(column)));
+                        }
+                    }
+                }
+            }
+            overall.lock().expect("noting cannot panic").note(worst);
+            Ok(())
+        })?;
+        Ok(overall.into_inner().expect("noting cannot panic"))
+    }
+}
+
+/// Where a condensed matrix of `n` points holds the entry, for `row < column`.
+#[inline(always)]
+pub(super) fn condensed_offset(n: usize, row: usize, column: usize) -> usize {
+    row * n - row * (row + 1) / 2 + (column - row - 1)
+}

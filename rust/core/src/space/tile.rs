@@ -1,0 +1,111 @@
+//! A rectangle of distances: the one way that bulk distances are computed.
+
+use super::{Metric, Source, Space, rmsd};
+use crate::simd::{LANES, Lanes};
+
+/// Distances from any rows to a fixed set of columns. Lanes past the last column hold junk.
+#[derive(Default)]
+pub(crate) struct Tile {
+    columns: Vec<u32>,
+    panels: Vec<Lanes>,
+    inertia: Vec<Lanes>,
+    values: Vec<Lanes>,
+}
+
+impl Tile {
+    /// Rows to fill at a time when many are streamed past the columns.
+    pub const ROWS: usize = 64;
+
+    pub fn scratch() -> crate::Result<Self> {
+        Ok(Self::default())
+    }
+
+    /// Makes room for a tile whose size depends on the data. Small tiles need not call this.
+    pub fn reserve(&mut self, space: &Space, rows: usize, columns: usize) -> crate::Result<()> {
+        let dim = if let Source::Points(points) = &space.source { points.dim } else { 0 };
+        for (buffer, height) in [(&mut self.values, rows), (&mut self.panels, dim)] {
+            crate::memory::reserve(
+                buffer,
+                (height * columns.div_ceil(LANES)).saturating_sub(buffer.len()),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Chooses the columns (at least one), as positions in `space`.
+    pub fn set_columns(&mut self, space: &Space, columns: &[u32]) {
+        self.columns.clear();
+        self.columns.extend_from_slice(columns);
+        if let Source::Points(points) = &space.source {
+            points.pack(columns, &mut self.panels);
+            if points.metric == Metric::Rmsd {
+                let inertia = |group: &[u32]| {
+                    let frame = |lane: usize| group[lane.min(group.len() - 1)] as usize;
+                    Lanes(std::array::from_fn(|lane| points.inertia[frame(lane)]))
+                };
+                self.inertia.clear();
+                self.inertia.extend(columns.chunks(LANES).map(inertia));
+            }
+        }
+    }
+
+    /// Measures from `rows`, positions in the columns' space or the one it was prepared like.
+    pub fn fill(&mut self, space: &Space, rows: &[u32]) {
+        let len = rows.len() * self.width();
+        if self.values.len() < len {
+            self.values.resize(len, Lanes::default());
+        }
+        let out = &mut self.values[..len];
+        match &space.source {
+            Source::Matrix(matrix) => matrix.distances(rows, &self.columns, out),
+            Source::Points(frames) if frames.metric == Metric::Rmsd => {
+                rmsd::distances(frames, rows, &self.panels, &self.inertia, out);
+            }
+            Source::Points(points) => points.distances(rows, &self.panels, out),
+        }
+    }
+
+    /// Calls `take(other, its distance from the position)` for each of `others`, in order.
+    #[inline(always)]
+    pub fn stream_from(
+        &mut self,
+        space: &Space,
+        from: u32,
+        others: &[u32],
+        mut take: impl FnMut(u32, f64),
+    ) {
+        // A matrix is best read along one row. Points are best not packed for a single use.
+        if let Source::Matrix(_) = space.source {
+            for others in others.chunks(1024) {
+                self.set_columns(space, others);
+                self.fill(space, &[from]);
+                others
+                    .iter()
+                    .zip(self.row(0))
+                    .for_each(|(&other, &distance)| take(other, distance));
+            }
+        } else {
+            self.set_columns(space, &[from]);
+            for others in others.chunks(Self::ROWS) {
+                self.fill(space, others);
+                others.iter().zip(&self.values).for_each(|(&other, lanes)| take(other, lanes.0[0]));
+            }
+        }
+    }
+
+    /// Vectors in a row.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.columns.len().div_ceil(LANES)
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self, row: usize) -> &[Lanes] {
+        &self.values[row * self.width()..][..self.width()]
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[f64] {
+        &bytemuck::cast_slice(self.lanes(row))[..self.columns.len()]
+    }
+}

@@ -1,0 +1,1 @@
+"""Slow, obvious NumPy versions of every definition. All work on a full distance matrix."""

@@ -1,0 +1,36 @@
+"""Distances and neighbours."""
+
+import numpy as np
+
+
+def pairwise(X, metric="euclidean", period=None, atom_weights=None):
+    X = np.asarray(X, dtype=float)
+    if metric == "rmsd":
+        return np.array([[rmsd(a, b, atom_weights) for b in X] for a in X])
+    if metric == "cosine":
+        units = X / np.linalg.norm(X, axis=1, keepdims=True)
+        return np.maximum(1 - units @ units.T, 0)
+    gaps = np.abs(X[:, None] - X[None, :])
+    if period is not None:
+        for column in np.flatnonzero(period):
+            rest = gaps[..., column] % period[column]
+            gaps[..., column] = np.minimum(rest, period[column] - rest)
+    return gaps.sum(axis=2) if metric == "manhattan" else np.sqrt((gaps**2).sum(axis=2))
+
+
+def rmsd(a, b, weights=None):
+    """Kabsch's rotation, applied and measured."""
+    shares = np.ones(len(a)) / len(a) if weights is None else weights / np.sum(weights)
+    a, b = a - shares @ a, b - shares @ b
+    left, _, right = np.linalg.svd((a * shares[:, None]).T @ b)
+    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    return np.sqrt(shares @ ((a @ left @ right - b) ** 2).sum(axis=1))
+
+
+def neighbors(D, k):
+    """Each point, then the others by distance and index."""
+    return np.argsort(D - np.eye(len(D)), axis=1, kind="stable")[:, :k]
+
+
+def first_twins(D):
+    return (D == 0).argmax(axis=1)
