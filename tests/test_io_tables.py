@@ -47,6 +47,8 @@ SPELLINGS = {
     "padded title": "Measurements,,\nSamples:,4,\n,,\n" + CLEAN,
     "title as wide as the table": "Field notes 2024\n" + CLEAN.replace(",", " "),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "numbered rows": ",name,x,y\n"
+    + "".join(f"{i},{row}\n" for i, row in enumerate(CLEAN.split()[1:])),
     "units": CLEAN.replace("y\n", "y\n,(cm),(g)\n"),
     "comments": "# made today\n@ legend\n" + CLEAN.replace("cat", "# a pause, at noon\ncat"),
 }
@@ -218,6 +220,8 @@ LONG = "x,y\n" + "1.5,2.5\n3,1\n" * 200
         ("x,y\n", "no column holds plain numbers"),
         (CLEAN.encode("utf-16"), "encoding='utf-16'"),
         ("1,0.2,0.4\n0.2,1,0.5\n0.4,0.5,1\n", "row 0, column 0 holds 1.*metric='euclidean'"),
+        (MATRIX[:3].to_csv(), "the row for 'dog' is missing"),
+        ("x,y\n1,2\n3,4\nx,y\n5,1\n7,7\n", "line 4: 'x' holds 'x'"),
         ("0,2,9\n5,0,1\n3,7,0\n", "not symmetric"),
     ],
 )
@@ -231,6 +235,7 @@ def test_faults_are_named(load, text, message):
     [
         ("0,1,2\n5,5,1\n2,7,3\n4,4,4\n1,0,0\n", "header", True, [5, 5, 1]),
         ("0,1,2\n5,5,1\n2,7,3\n4,4,4\n1,0,0\n", "header", False, [0, 1, 2]),
+        ("land,2019,2020\nFR,1.5,2\nDE,3,4\nIT,1,1\n", "header", True, [1.5, 2]),
         ("x,2\n1.5,4\n2.5,1\n0.5,3\n", "header", True, [1.5, 4]),
         ("Run 3\n1.5 4\n2.5 1\n0.5 3\n", "skip_lines", 1, [1.5, 4]),
         ("a\tb\n1,234\t5\n2,500\t3\n7,125\t1\n", "decimal", ",", [1.234, 5]),

@@ -36,7 +36,7 @@ class Cells:
         if frame.iloc[:, len(self.columns) :].notna().any(axis=None):
             raise self._too_many_cells()
         frame = frame.iloc[:, : len(self.columns)]
-        numeric = [position for position in frame.columns if position not in layout.text]
+        numeric = [position for position in range(len(self.columns)) if position not in layout.text]
         if numeric and frame[numeric[-1]].hasnans:
             frame = frame[(frame.notna() & (frame != "")).any(axis=1)]
         if frame.empty:

@@ -129,7 +129,8 @@ class Dataset:
         elif self.metric == "rmsd":
             shape = f"{n:,} frames of {self.X.shape[1]:,} atoms, compared by RMSD"
         else:
-            shape = f"{n:,} points with {self.X.shape[1]:,} features, {self.metric} distance"
+            d = self.X.shape[1]
+            shape = f"{n:,} points with {d:,} feature{'s' * (d > 1)}, {self.metric} distance"
         lines = [f"{self.source}: {shape}"]
         if self.columns:
             lines.append(f"features: {listed(self.columns)}")

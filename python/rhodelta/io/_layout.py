@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import mode
+from statistics import median_low, mode
 
 from ._options import Options
 from ._roles import NAME_HEADING, TIME_HEADING
@@ -24,6 +24,7 @@ from ._text import (
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", WHITESPACE: "space"}
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _UNIT = re.compile(r"[(\[].*[)\]]|-?|[npµumck]?[smgK%Å]|deg|rad|°C?")
+_YEAR = re.compile(r"(19|20)\d\d")
 _PLAIN_INTEGER = re.compile(r"0|[1-9]\d{0,14}")
 
 
@@ -72,7 +73,7 @@ def find_layout(file: Iterable[str], options: Options) -> Layout:
     table = _Sample(lines, separator, width, numeric)
     header, data = table.split(options)
     headings = table.headings(header, data)
-    text = {c for c in range(len(headings)) if c not in numeric and any(r.cell(c) for r in body)}
+    text = {c for c in {*range(len(headings))} - {*numeric} if any(row.cell(c) for row in body)}
     if 0 in numeric and _is_spelled_name(header, headings, data):
         text.add(0)
     above = [row for row in table.rows if row.line < (header or data[0]).line]
@@ -94,7 +95,7 @@ def _first_lines(file: Iterable[str], skipped: int) -> list[str]:
         if lines[-1].strip() and not COMMENT_AMONG_NAMES.match(line):
             filled += 1
             characters += len(line)
-        if filled >= 200 or (filled >= 24 and characters > 100_000):
+        if filled >= 200 or (filled >= 16 and characters > 100_000):
             break
     return lines
 
@@ -107,9 +108,10 @@ def _find_separator(lines: list[str], decimal: str | None) -> str:
             rows = list(split_rows(lines[-12:], separator))
         except csv.Error:  # With the wrong separator, a wide row is one oversized cell.
             return True, float("inf"), True
-        cells = [cell for row in rows for cell in row.cells]
-        unsplit = all(len(row.cells) == 1 for row in rows)
-        return not any(map(is_number, cells)), sum(map(is_word, cells)), unsplit
+        starts = [row.cells[:50] for row in rows] or [[]]
+        has_numbers = any(any(map(is_number, cells)) for cells in starts)
+        words = median_low(sum(map(is_word, cells)) for cells in starts)
+        return not has_numbers, words, median_low(map(len, starts)) < 2
 
     return min((s for s in SEPARATORS if s != decimal), key=faults)
 
@@ -256,12 +258,24 @@ class _Sample:
         fractions = not any(map(str.isdecimal, self._numbers(below[0])))
         if counts and fractions and (numbers[:2] == ["0", "1"] or len(numbers) > 3):
             return True
-        if self._words(row) or (counts and len(numbers) > 2):
+        if self._words(row) or (counts and len(numbers) > 2) or self._is_scale(row, below):
             raise ValueError(
                 f"line {row.line} ({self.lines[row.line - 1].strip()[:40]!r}) could be a header "
                 f"or data; pass header=True or header=False, or skip_lines={row.line} for a title"
             )
         return False
+
+    def _is_scale(self, row: Row, below: list[Row]) -> bool:
+        """Tell whether this row alone lists years, or many rising values such as wavelengths."""
+
+        def is_scale(row: Row) -> bool:
+            cells = self._numbers(row)
+            values = [float(cell.replace(",", ".")) for cell in cells]
+            years = all(map(_YEAR.fullmatch, cells))
+            rising = all(0 < a < b for a, b in pairwise(values))
+            return rising and len(cells) >= (2 if years else 8)
+
+        return is_scale(row) and not any(map(is_scale, below))
 
     def _counts_columns(self, row: Row, below: list[Row]) -> bool:
         """Tell whether this row alone rises in even steps, and does not start a distance matrix."""

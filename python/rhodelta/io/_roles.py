@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from ._dataset import listed
 from ._options import Columns
@@ -31,35 +32,33 @@ _QUANTITY = re.compile(
 )
 
 
-def guess_role(name: str, heading: str, values: pd.Series, is_first: bool) -> str | None:
+def guess_role(heading: str, values: NDArray[Any], is_first: bool) -> str | None:
     """Return why a column is not a feature, or None if it is one."""
-    head = values.iloc[:200].dropna()
     if LABEL_HEADING.fullmatch(heading):
         return LABELS
-    if head.empty and values.isna().all():
-        return "empty"
     if heading.lower() == "date":
         return "date"
     if values.dtype.kind not in "fiu":
-        words = head.astype(str).str.strip()
-        words = words[words != ""]
-        if (
-            words.str.fullmatch(_QUANTITY).sum() > len(words) / 2
-            and not words.str.isdecimal().all()
-        ):
-            return None
-        return TEXT
+        words = [word for word in map(str.strip, map(str, values[:200])) if word]
+        quantities = sum(_QUANTITY.fullmatch(word) is not None for word in words)
+        return None if quantities > len(words) / 2 and not "".join(words).isdecimal() else TEXT
+
+    head = values[:200][np.isfinite(values[:200])]
+    if not head.size and np.isnan(values).all():
+        return "empty"
     if heading and NAME_HEADING.fullmatch(heading) and (head % 1 == 0).all():
         return NAMES
-    # A column called "time" that goes up and down is a measurement, such as a reaction time.
-    rising = len(head) > 1 and np.mean(np.diff(head) > 0) >= 0.8
-    if TIME_HEADING.fullmatch(heading) and rising:
-        return TIME
     if _INDEX_HEADING.fullmatch(heading) and (head % 1 == 0).all():
         return INDEX
-    if rising and name != "x":
-        steps = np.diff(values.to_numpy())
-        if len(values) >= 4 and head.iloc[0] in (0, 1) and (steps == 1).all():
+    steps = np.diff(head)
+    n_rises = np.count_nonzero(steps > 0)
+    # Time may start again, or stand still. If it goes up and down, it is a measured duration.
+    runs_on = n_rises >= max(1, 0.8 * len(steps)) or (n_rises >= 10 and steps.min() == 0)
+    if runs_on and TIME_HEADING.fullmatch(heading):
+        return TIME
+    if n_rises == len(steps) >= 3 and heading not in ("x", "y", "z"):
+        steps = np.diff(values)
+        if head[0] in (0, 1) and (steps == 1).all():
             return INDEX
         if is_first and len(values) >= 10 and np.ptp(steps) <= 0.01 * steps[0]:
             return TIME

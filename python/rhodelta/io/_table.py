@@ -51,7 +51,8 @@ def from_cells(
         chosen = resolve(options.columns, cells.columns)
         # A pattern or a range may be narrowed by the options that name single columns.
         features = [c for c in chosen if c in frame and roles.get(c) not in (IGNORED, TRUTH)]
-        roles = {c: roles.get(c, "not chosen") for c in frame.columns if c not in set(features)}
+        others = frame.columns.difference(features, sort=False)
+        roles = {column: roles.get(column, "not chosen") for column in others}
     if not features:
         raise ValueError("no column is left to cluster; choose some with columns=")
 
@@ -68,8 +69,12 @@ def from_cells(
     _refuse_summary_row(frame, roles)
 
     square = len(features) == len(frame)
-    if square and names is not None and set(features) == set(names.astype(str)):
-        features = names.astype(str).tolist()
+    if names is not None and 2 < len(frame) <= len(features):
+        row_names = names.astype(str).tolist()
+        if square and set(features) == set(row_names):
+            features = row_names
+        elif options.metric is None and features[: len(frame)] == row_names:
+            _refuse_cut_matrix(cells, features)
     X = cells.numbers(features, allow_missing=options.drop_missing or square)
     if square and options.metric in (None, "precomputed"):
         mirror_triangle(X)
@@ -98,8 +103,9 @@ def _assign_roles(cells: Cells, options: Options, fixed: Mapping[str, str]) -> d
     if not _holds_distances(frame, rest):
         for column in rest:
             # A column of numbers with a stray word in it stays a feature, to be refused later.
-            if column in text or frame[column].dtype.kind in "fiu":
-                role = guess_role(column, headings[column], frame[column], column == first)
+            values = frame[column].to_numpy()
+            if column in text or values.dtype.kind in "fiu":
+                role = guess_role(headings[column], values, column == first)
                 if role is not None:
                     roles[column] = role
         if len(roles) == len(columns) and roles[columns[-1]] in (TIME, INDEX):
@@ -108,11 +114,14 @@ def _assign_roles(cells: Cells, options: Options, fixed: Mapping[str, str]) -> d
     if options.name_column is not None:
         roles = {column: TEXT if role == NAMES else role for column, role in roles.items()}
         roles[resolve(options.name_column, cells.columns)[0]] = NAMES
-    elif NAMES not in roles.values():
-        for column in (column for column in roles if roles[column] == TEXT):
-            if NAME_HEADING.fullmatch(headings[column] or "?") or frame[column][:200].is_unique:
-                roles[column] = NAMES
-                break
+    else:
+        # The row numbers that pandas and R write give way to real names.
+        numbered = roles.get(first) == NAMES and not headings[first] and first not in text
+        if numbered or NAMES not in roles.values():
+            for column in (column for column in roles if roles[column] == TEXT):
+                if NAME_HEADING.fullmatch(headings[column] or "?") or frame[column][:200].is_unique:
+                    roles |= {first: INDEX, column: NAMES} if numbered else {column: NAMES}
+                    break
     if options.ignore is not None:
         roles |= dict.fromkeys(resolve(options.ignore, cells.columns), IGNORED)
     if options.truth_column is not None:
@@ -121,14 +130,14 @@ def _assign_roles(cells: Cells, options: Options, fixed: Mapping[str, str]) -> d
 
 
 def _starts_with_names(frame: pd.DataFrame, headings: dict[str, str], text: set[str]) -> bool:
-    first, values = frame.columns[0], frame.iloc[:, 0]
+    first, values = frame.columns[0], frame.iloc[:, 0].to_numpy()
     if not any(headings.values()):
-        return first in text and guess_role(first, "", values, True) is not None
+        return first in text and guess_role("", values, True) is not None
     if len(frame) == frame.shape[1] - 1 and set(values.astype(str)) == set(frame.columns[1:]):
         return True
     if NAME_HEADING.fullmatch(headings[first]):
         return True
-    return first in text and guess_role(first, headings[first], values, True) == TEXT
+    return first in text and guess_role(headings[first], values, True) == TEXT
 
 
 def _holds_distances(frame: pd.DataFrame, columns: list[str]) -> bool:
@@ -160,6 +169,15 @@ def _as_labels(cells: Cells, column: str) -> NDArray[Any]:
         row = int(missing.argmax())
         raise ValueError(f"column {column!r} has no known label for row {row}, counted from 0")
     return values.to_numpy()
+
+
+def _refuse_cut_matrix(cells: Cells, features: list[str]) -> None:
+    n = len(cells.frame)
+    if matrix_traits(cells.numbers(features[:n], allow_missing=True))[0]:
+        raise ValueError(
+            f"this starts like a distance matrix, but the row for {features[n]!r} is missing; "
+            "complete it, or pass metric='euclidean' to read it as features"
+        )
 
 
 def _refuse_summary_row(frame: pd.DataFrame, roles: Mapping[str, str]) -> None:
