@@ -1,0 +1,29 @@
+"""Figures of a clustering, on matplotlib.
+
+Each function draws on the axes given as `ax`, or on a new figure, and returns the axes.
+A cluster has the same colour in all of them, and noise is grey.
+"""
+
+from .._extras import require
+
+require("matplotlib")
+
+from ._matrices import cluster_distances, confusion_matrix, reordered_matrix  # noqa: E402
+from ._peaks import decision_graph  # noqa: E402
+from ._points import clusters, timeline  # noqa: E402
+from ._stencil import cutoff_scores, stencil  # noqa: E402
+from ._style import cluster_colors  # noqa: E402
+from ._tree import basin_tree  # noqa: E402
+
+__all__ = [
+    "basin_tree",
+    "cluster_colors",
+    "cluster_distances",
+    "clusters",
+    "confusion_matrix",
+    "cutoff_scores",
+    "decision_graph",
+    "reordered_matrix",
+    "stencil",
+    "timeline",
+]

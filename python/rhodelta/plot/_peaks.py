@@ -1,0 +1,48 @@
+"""The decision graph of the density peak methods."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ._style import axes, cluster_colors, draw_points, fitted, number_clusters
+
+
+def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Plot each point's distance to a denser point against its density, and mark the centres.
+
+    Centres stand out at the upper right, and outliers at the upper left. The density axis is
+    logarithmic when a few points would squeeze the others against its edge.
+
+    Parameters
+    ----------
+    model : fitted AutoPeaks, DPC, INSDPC or DPCTF
+    ax : matplotlib.axes.Axes, optional
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    density = fitted(model, "density_", "AutoPeaks, DPC, INSDPC or DPCTF")
+    delta, centers = model.delta_, model.center_indices_
+    ax = axes(ax)
+    if density.min() > 0 and density.max() > 20 * np.median(density):
+        ax.set_xscale("log")
+    draw_points(ax, density, delta, model.labels_, markersize=3 if len(delta) > 2000 else 4)
+    numbers = np.arange(len(centers))
+    ax.scatter(
+        density[centers],
+        delta[centers],
+        s=70 if len(centers) <= 20 else 36,
+        c=cluster_colors(numbers),
+        edgecolors="black",
+        linewidths=0.8,
+        zorder=3,
+        label="centres",
+    )
+    ax.margins(y=0.07)
+    ax.set(xlabel="density ρ", ylabel="distance to a denser point δ", title="Decision graph")
+    number_clusters(ax, numbers, density[centers], delta[centers], offset=9)
+    return ax

@@ -1,0 +1,171 @@
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.transform import Rotation
+from sklearn.datasets import make_blobs
+
+import rhodelta
+from rhodelta import _summary
+
+Figure = pytest.importorskip("matplotlib.figure").Figure
+plot = rhodelta.plot
+
+X, TRUTH = make_blobs(240, centers=[[0, 0], [12, 0], [0, 20]], random_state=0)
+
+
+@pytest.fixture
+def ax():
+    figure = Figure((7, 5))
+    yield figure.subplots()
+    figure.savefig(io.BytesIO(), dpi=30)
+
+
+@pytest.fixture(scope="module")
+def peaks():
+    return rhodelta.AutoPeaks(3).fit(X)
+
+
+@pytest.fixture(scope="module")
+def yacare():
+    return rhodelta.YACARE().fit(X)
+
+
+def drawn_points(ax, labels):
+    """Undo the grouping by colour."""
+    points = np.empty((len(labels), 2))
+    points[np.argsort(labels, kind="stable")] = np.vstack([line.get_xydata() for line in ax.lines])
+    return points
+
+
+def texts(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def test_decision_graph(peaks, ax):
+    assert plot.decision_graph(peaks, ax=ax) is ax
+    points = np.column_stack([peaks.density_, peaks.delta_])
+    assert_array_equal(drawn_points(ax, peaks.labels_), points)
+    assert_array_equal(ax.collections[0].get_offsets(), points[peaks.center_indices_])
+
+
+@pytest.mark.parametrize(
+    "form", [X, squareform(pdist(X)), pdist(X)], ids=["X", "square", "condensed"]
+)
+def test_reordered_matrix(form, ax):
+    model = rhodelta.YACARE(metric="euclidean" if form is X else "precomputed").fit(form)
+    plot.reordered_matrix(model, form, vmax=5, ax=ax)
+    assert_allclose(ax.images[0].get_array(), squareform(pdist(X[model.ordering_])), atol=1e-9)
+    assert ax.images[0].get_clim() == (0, 5)
+    boxes = [(box.get_x(), box.get_x() + box.get_width()) for box in ax.patches]
+    assert_array_equal(boxes, model.runs_)
+
+
+def test_a_large_reordered_matrix_is_sampled(peaks, ax):
+    plot.reordered_matrix(peaks, X, resolution=30, ax=ax)
+    blocks = np.asarray(ax.images[0].get_array()).reshape(3, 10, 3, 10).mean(axis=(1, 3))
+    assert_array_equal(blocks < 5, np.eye(3, dtype=bool))
+    assert "30 of 240" in ax.get_title()
+
+
+def test_stencil(yacare, ax):
+    curve, cutoff = plot.stencil(yacare, ax=ax).lines
+    assert_array_equal(curve.get_ydata(), yacare.stencil_)
+    assert curve.get_xdata()[0] == yacare.stencil_width_
+    assert cutoff.get_ydata()[0] == yacare.cutoff_
+    n_runs = len(yacare.runs_)
+    assert texts(ax)[:n_runs] == [
+        str(c) for c in yacare.labels_[yacare.ordering_[yacare.runs_[:, 0]]]
+    ]
+    assert texts(ax)[n_runs:] == [str(run) for run in range(n_runs)]
+
+
+def test_cutoff_scores(yacare, ax):
+    curve, cutoff = plot.cutoff_scores(yacare, ax=ax).lines
+    assert_array_equal(curve.get_xydata().T, [yacare.cutoffs_, yacare.scores_])
+    assert cutoff.get_xdata()[0] == yacare.cutoff_
+
+
+@pytest.mark.parametrize(("budget", "tolerance"), [(1000, 1e-6), (150, 0.15)])
+def test_cluster_distances(peaks, ax, monkeypatch, budget, tolerance):
+    monkeypatch.setattr(_summary, "_MOST_POINTS", budget)
+    plot.cluster_distances(peaks, X, deviations=True, ax=ax)
+    groups = [X[peaks.labels_ == cluster] for cluster in range(3)]
+    means = [[(pdist(a) if a is b else cdist(a, b)).mean() for b in groups] for a in groups]
+    assert_allclose(ax.images[0].get_array(), means, rtol=tolerance)
+    assert ("up to 50 points" in ax.get_title()) == (budget == 150)
+    assert sum("±" in text for text in texts(ax)) == 9
+
+
+@pytest.mark.parametrize("max_leaves", [3, 6, 10_000])
+def test_basin_tree_keeps_every_cluster(peaks, ax, max_leaves):
+    branches, leaves = plot.basin_tree(peaks, max_leaves=max_leaves, ax=ax).collections
+    n_leaves = len(leaves.get_offsets())
+    assert min(max_leaves, len(peaks.tree_) + 1) <= n_leaves <= 2 * max_leaves
+    assert len(branches.get_segments()) == 2 * (n_leaves - 1)
+    assert max(segment[:, 1].max() for segment in branches.get_segments()) == peaks.tree_[-1, 2]
+    assert sorted(texts(ax)) == ["0", "1", "2"]
+
+
+TURNED = np.pad(X, [(0, 0), (0, 1)]) @ Rotation.random(None, 0).as_matrix()
+
+
+@pytest.mark.parametrize(
+    ("data", "metric"),
+    [(X, "euclidean"), (TURNED, "euclidean"), (pdist(X), "precomputed")],
+    ids=["plane", "principal components", "classical scaling"],
+)
+def test_flat_data_keeps_its_distances_in_the_plane(data, metric, ax):
+    model = rhodelta.DPC(3, metric=metric).fit(data)
+    plot.clusters(model, data, ax=ax)
+    assert_allclose(pdist(drawn_points(ax, model.labels_)), pdist(X), atol=1e-6)
+    assert texts(ax) == ["0", "1", "2"]
+
+
+def test_frames_are_superposed_before_projection(ax):
+    rng = np.random.default_rng(0)
+    states = np.arange(40) % 2
+    frames = rng.normal(size=(2, 9, 3))[states] @ Rotation.random(40, 0).as_matrix()
+    plot.clusters(states, frames + rng.normal(size=(40, 1, 3)), ax=ax)
+    points = drawn_points(ax, states)
+    assert_allclose(points, points[states], atol=1e-6)
+    assert np.linalg.norm(points[0] - points[1]) > 0.5
+
+
+def test_angles_either_side_of_the_period_are_drawn_together(ax):
+    angles = np.tile([[179.9] * 3, [-179.9] * 3, [0.0] * 3], (10, 1))
+    model = rhodelta.DPC(2, period=360).fit(angles)
+    near, far = pdist(drawn_points(plot.clusters(model, angles, ax=ax), model.labels_)[:3])[:2]
+    assert near < far / 100
+
+
+def test_timeline(ax):
+    labels = np.array([0, 0, -1, 4, 0])
+    plot.timeline(labels, [0, 2, 4, 6, 8], ax=ax)
+    lanes = [tick.get_text() for tick in ax.get_yticklabels()]
+    points = drawn_points(ax, labels).astype(int)
+    assert [lanes[lane] for lane in points[:, 1]] == ["0", "0", "noise", "4", "0"]
+    assert points[:, 0].tolist() == [0, 2, 4, 6, 8]
+
+
+def test_confusion_matrix(ax):
+    plot.confusion_matrix(["$a_$", "$a_$", "b", "b"], [1, 1, 0, -1], ax=ax)
+    assert_array_equal(ax.images[0].get_array(), [[1, 0, 0], [0, 0.5, 0.5]])
+    assert [tick.get_text() for tick in ax.get_xticklabels()] == ["1", "0", "noise"]
+    assert "75.0%" in ax.get_title()
+
+
+def test_sixty_clusters_and_noise_have_their_own_colours():
+    assert pdist(plot.cluster_colors(np.arange(-1, 60))).min() > 0.03
+    assert_array_equal(plot.cluster_colors([12]), plot.cluster_colors(range(60))[[12]])
+
+
+def test_the_wrong_estimator_is_named(peaks, yacare):
+    with pytest.raises(ValueError, match="needs a fitted YACARE"):
+        plot.stencil(peaks)
+    with pytest.raises(ValueError, match="needs a fitted AutoPeaks"):
+        plot.basin_tree(yacare)
+    with pytest.raises(ValueError, match="240 labels"):
+        plot.clusters(peaks, X[:10])
