@@ -1,0 +1,319 @@
+"""The command's options. They are the keywords of the estimators and of `read`, with dashes."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import re
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import rhodelta
+
+Option = dict[str, Any]
+
+
+def _typed(convert: Callable[[str], Any], expected: str) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            return convert(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}") from None
+
+    return parse
+
+
+def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not 0 < (value := convert(text)) < math.inf:
+            raise ValueError(text)
+        return value
+
+    return parse
+
+
+def _integers(text: str) -> list[int]:
+    return [int(word) for word in text.split(",")]
+
+
+def _share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def _periods(text: str) -> list[float]:
+    return [2 * math.pi if word in ("2pi", "2*pi") else float(word) for word in text.split(",")]
+
+
+def _merge(text: str) -> Any:
+    if re.search(r"\d\+", text):
+        return [[int(run) for run in group.split("+")] for group in text.split(",")]
+    return text if text == "auto" else _number_or_none(text)
+
+
+def _number_or_none(text: str) -> float | None:
+    return None if text.lower() == "none" else float(text)
+
+
+def _value(metavar: str, help: str, convert: Any = str, expected: str = "") -> Option:
+    parse = _typed(convert, expected) if expected else convert
+    return {"metavar": metavar, "help": help, "type": parse}
+
+
+def _count(help: str) -> Option:
+    return _value("N", help, _positive(int), "a whole number from 1")
+
+
+def _number(help: str) -> Option:
+    return _value("X", help, float, "a number")
+
+
+def _choice(help: str, *choices: str) -> Option:
+    return {"help": help, "choices": choices}
+
+
+def _flag(help: str) -> Option:
+    return {"help": help, "action": "store_true"}
+
+
+def _switch(help: str) -> Option:
+    return {"help": help, "action": argparse.BooleanOptionalAction}
+
+
+_N_CLUSTERS = {"n_clusters": _count("number of clusters (default: found from the data)")}
+_CENTERS = {
+    **_N_CLUSTERS,
+    "centers": _value(
+        "ROWS", "the centres, as rows or frames of labels.csv: 12,407", _integers, "a list like 1,2"
+    ),
+    "min_density": _number("centres are the points at least this dense ..."),
+    "min_delta": _number("... and at least this far from a denser point"),
+}
+_SEED = {"random_state": _value("N", "seed of the random choices (default: 0)", int)}
+
+# Each command's estimator, its one-line description, and its parameters.
+METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
+    "auto": ("AutoPeaks", "density basins, with nothing to tune: try this first", _N_CLUSTERS),
+    "dpc": (
+        "DPC",
+        "density peak clustering",
+        {
+            **_CENTERS,
+            "kernel": _choice("the density (default: gaussian)", "gaussian", "cutoff", "knn"),
+            "cutoff": _number("the kernel's distance (default: found from the data)"),
+            "n_neighbors": _count("neighbours of the knn kernel (default: 15)"),
+            "halo": _flag("mark the thin border of each cluster as noise"),
+        },
+    ),
+    "insdpc": (
+        "INSDPC",
+        "density peaks on shared neighbours, for uneven densities",
+        {
+            **_CENTERS,
+            "n_neighbors": _value(
+                "N",
+                "neighbours of each point (default: auto)",
+                lambda text: text if text == "auto" else int(text),
+                "a whole number or auto",
+            ),
+        },
+    ),
+    "dpctf": (
+        "DPCTF",
+        "density peaks with features from random walks, for long thin shapes",
+        {
+            **_CENTERS,
+            "radius": _number("link points closer than this (default: found from the data)"),
+            "topology": _choice("how walks become features (default: stable)", "stable", "paper"),
+            "assignment": _choice("where labels come from (default: peaks)", "peaks", "fuzzy"),
+            "n_dimensions": _count("dimensions of the walks' embedding"),
+            "n_walks": _count("walks from each point"),
+            "walk_length": _count("points in each walk"),
+            "window": _count("context of the skip-gram model"),
+            "fuzzifier": _number("exponent of fuzzy c-means"),
+            "tol": _number("c-means stops when no membership moves by this much"),
+            "max_iter": _count("most rounds of c-means"),
+            **_SEED,
+        },
+    ),
+    "yacare": (
+        "YACARE",
+        "clustering by reordering the distance matrix",
+        {
+            "stencil": _value("SHARE", "size of the stencil: 0.01 or 1%%", _share, "a share"),
+            "min_cluster_size": _value(
+                "SIZE",
+                "smallest cluster: a count (20) or a share (0.02 or 2%%)",
+                lambda text: int(text) if text.isdecimal() else _share(text),
+                "a count or a share",
+            ),
+            "starts": _value(
+                "WHICH",
+                "starts to try: auto (default), first, all, even, random, medoids, or rows: 0,50",
+                lambda text: text if text.isalpha() else _integers(text),
+                "a word or a list like 0,50",
+            ),
+            "n_starts": _count("number of even or random starts"),
+            "criterion": _choice(
+                "score of a cut-off (default: auto)",
+                "auto",
+                "size_over_variance",
+                "inverse_variance",
+            ),
+            "cutoff": _number("cut-off on the stencil (default: the best scoring)"),
+            "cutoff_floor": _value(
+                "SHARE", "skip this lowest share of the cut-offs: 0.1 or 10%%", _share, "a share"
+            ),
+            "merge": _value(
+                "HOW",
+                "auto (default), none, a threshold alpha, or groups of runs: 0+3,1+2+5",
+                _merge,
+                "auto, none, a number, or groups like 0+3,1+2",
+            ),
+            "merge_order": _choice(
+                "which clusters merge first (default: most_neighbors)",
+                "most_neighbors",
+                "fewest_neighbors",
+                "smallest",
+                "largest",
+            ),
+            "expand": _value(
+                "BETA",
+                "how far clusters take in noise (default: 1); inf leaves no noise; none skips it",
+                _number_or_none,
+                "a number, inf or none",
+            ),
+            **_SEED,
+        },
+    ),
+}
+
+READING = {
+    "format": _choice(
+        "kind of file (default: recognised)",
+        *("table", "npy", "gmx", "xvg", "colvar", "phylip", "trajectory"),
+    )
+    | {"metavar": "KIND"},
+    "metric": _choice(
+        "precomputed for a distance matrix; euclidean, manhattan or cosine for features; rmsd",
+        *("euclidean", "manhattan", "cosine", "rmsd", "precomputed"),
+    )
+    | {"metavar": "NAME"},
+    "stride": _count("use every Nth row or frame"),
+    "columns": _value(
+        "LIST", "the features: names, patterns or positions from 1, as in a,phi*,5-8"
+    ),
+    "ignore": _value("LIST", "columns to leave out"),
+    "name_column": _value("COLUMN", "the column of row names"),
+    "drop_missing": _flag("leave out rows with a missing value"),
+    "header": _switch("whether the first row names the columns"),
+    "separator": _value("CHAR", "one character, tab or space"),
+    "decimal": _value("CHAR", "the decimal mark, . or ,"),
+    "skip_lines": _count("lines to pass over at the top"),
+    "encoding": _value("NAME", "of a text file (default: UTF-8)"),
+}
+READING["format"]["help"] += ": %(choices)s"
+ATOMS = {
+    "structure": _value("FILE", "the file that names the atoms: .tpr, .gro, .pdb, .psf, ..."),
+    "select": _value("ATOMS", "MDAnalysis selection to compare (default: the backbone)"),
+    "mass_weighted": _flag("weight the RMSD by mass, as gmx rms does"),
+    "unwrap": _switch("whether to mend molecules split across the periodic box"),
+}
+_PREPARING = {
+    "standardize": _flag("scale each feature to mean 0 and deviation 1"),
+    "period": _value(
+        "LIST",
+        "period of all features, or of each (0 for none): 360, or 2pi,2pi,0",
+        _periods,
+        "numbers",
+    ),
+    "atom_weights": _value("FILE", "one weight for each atom, for the RMSD"),
+    "truth": _value("WHERE", "known labels to score against: a column of the input, or a file"),
+}
+_FRAMES = {
+    "trajectory": _value("FILE", "the trajectory that a matrix or table was computed from"),
+    "input_stride": _count("the input holds every Nth frame, as after gmx rms -skip N"),
+    "write_trajectory": _flag("also write the reordered trajectory"),
+    "write_select": _value("ATOMS", "the atoms to write (default: all)"),
+}
+_RUNNING = {
+    "overwrite": _flag("replace earlier results in DIR"),
+    "figures": _switch("whether to draw figures (default: if matplotlib is installed)"),
+    "figure_format": _choice("(default: png)", "png", "pdf", "svg"),
+    "vmax": _value("X", "top of the matrices' colour scale", _positive(float), "a positive number"),
+    "n_jobs": _value("N", "threads (default: all cores)", int),
+    "verbose": _flag("show progress even when not on a terminal"),
+    "quiet": _flag("print only warnings and errors"),
+    "traceback": _flag("show an error's traceback"),
+}
+_GROUPS = {
+    "reading the input": READING | _PREPARING,
+    "molecular dynamics": ATOMS | _FRAMES,
+    "output": _RUNNING,
+}
+_ALIASES = {
+    "n_clusters": ["-k"],
+    "structure": ["-s"],
+    "standardize": ["--standardise"],
+    "quiet": ["-q"],
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"rhodelta: error: {message} (see {self.prog} --help)\n")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Build the parser. An option of a method or of `read` is in the result only if given."""
+    parser = _Parser(
+        prog="rhodelta",
+        description="Cluster a table, a distance matrix or a trajectory.",
+        epilog="Example: rhodelta auto data.csv -o results",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"rhodelta {rhodelta.__version__}")
+    commands = parser.add_subparsers(dest="method", required=True, title="methods")
+    for name, (estimator, summary, parameters) in METHODS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{estimator}: {summary}.",
+            usage="%(prog)s INPUT -o DIR [options]",
+            allow_abbrev=False,
+        )
+        command.add_argument(
+            "input",
+            metavar="INPUT",
+            help="table, .npy, gmx rms matrix, .xvg, COLVAR, PHYLIP matrix or trajectory",
+        )
+        command.add_argument("-o", "--output", metavar="DIR", required=True, help="results folder")
+        for title, options in ({estimator: parameters} | _GROUPS).items():
+            group = command.add_argument_group(title)
+            for key, option in options.items():
+                flags = [_dashed(key), *_ALIASES.get(key, [])]
+                # In Python, MDAnalysis calls the structure a topology; DPCTF has its own.
+                if key == "structure" and "topology" not in parameters:
+                    flags.append("--topology")
+                passed_on = key in parameters or key in READING or key in ATOMS
+                default = argparse.SUPPRESS if passed_on else None
+                group.add_argument(*flags, dest=key, default=default, **option)
+    return parser
+
+
+def as_options(message: str) -> str:
+    """Respell the keywords in a message as options: ``header=False`` becomes ``--no-header``."""
+    groups = [*_GROUPS.values(), *(parameters for *_, parameters in METHODS.values())]
+    keys = "|".join({key for group in groups for key in group})
+
+    def respell(match: re.Match[str]) -> str:
+        key, value = match[1], match[2] or ""
+        if value in ("True", "False"):
+            return _dashed(key if value == "True" else f"no_{key}")
+        bare = value.strip("'\"")
+        return f"{_dashed(key)} {bare if bare.isidentifier() else value}".rstrip()
+
+    return re.sub(rf"""(?<![\w/.'-])({keys})=('[^']*'|"[^"]*"|[-\w.]*\w)?""", respell, message)
+
+
+def _dashed(key: str) -> str:
+    return "--" + key.replace("_", "-")

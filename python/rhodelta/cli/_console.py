@@ -1,0 +1,20 @@
+"""Print without letting the terminal, or what is printed, spoil a run."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import TextIO
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Print text that may hold anything from the user's files."""
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        # After `| head` has left, the results must still be written.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
