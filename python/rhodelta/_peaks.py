@@ -47,6 +47,9 @@ class PeakClusterer(Clusterer):
     def _chooses_centers(self) -> bool:
         return all(getattr(self, name) is None for way in _WAYS for name in way)
 
+    def _natural_count(self, runner: _core.Runner) -> int:
+        return 2
+
     def _pick_centers(self, runner: _core.Runner) -> Integers:
         density, delta, parent = self.density_, self.delta_, self.parent_
         if self.n_clusters is not None:

@@ -116,6 +116,15 @@ class Source:
             lists = self.cache["neighbors"] = self.space(runner).neighbors(runner, min(k, self.n))
         return lists
 
+    def distinct(self, runner: _core.Runner) -> tuple["Source", Integers]:
+        """The feature rows without their repeats, and each row's place among those."""
+        twins = self.neighbors(runner, 2).first_twins(runner, self.space(runner))
+        is_first = twins == np.arange(self.n)
+        if is_first.all():
+            return self, twins
+        periods = self.settings if self.settings.size else None
+        return Source(self.array[is_first], self.metric, periods), (is_first.cumsum() - 1)[twins]
+
     def nearest_to(self, runner: _core.Runner, X: ArrayLike) -> Integers:
         """The nearest of our points to each new point, or to each row of new-to-old distances."""
         new = as_floats(X, self.metric)

@@ -7,6 +7,7 @@ mod peaks;
 mod reorder;
 mod runner;
 mod space;
+mod topology;
 
 use pyo3::prelude::*;
 
@@ -30,4 +31,6 @@ mod _core {
     use crate::runner::{Runner, available_cores, instruction_set};
     #[pymodule_export]
     use crate::space::{Neighbors, Space};
+    #[pymodule_export]
+    use crate::topology::{Graph, memberships};
 }

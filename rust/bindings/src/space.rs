@@ -34,6 +34,14 @@ impl Neighbors {
     fn width(&self) -> usize {
         self.0.width()
     }
+
+    fn first_twins(&self, runner: &Bound<Runner>, space: &Space) -> PyResult<Numbers> {
+        run(runner, |_| self.0.first_twins(&space.inner)).map(Numbers)
+    }
+
+    fn reaches(&self, runner: &Bound<Runner>, space: &Space, k: usize) -> PyResult<Owned<f64>> {
+        run(runner, |_| self.0.reaches(&space.inner, k)).map(Owned)
+    }
 }
 
 #[pymethods]

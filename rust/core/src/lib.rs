@@ -27,6 +27,7 @@ mod search;
 mod simd;
 mod space;
 mod sparse;
+pub mod topology;
 
 pub use error::{Error, Result};
 pub use job::Job;

@@ -12,7 +12,7 @@ use crate::space::Tile;
 use crate::{Job, Result, Space, memory};
 
 /// Up to this many points, all pairs are measured.
-const EXACT: usize = 2000;
+const EXACT: usize = 5000;
 /// Above it, a sample large enough to hold about this many pairs below the answer.
 const SAMPLED_PAIRS: f64 = 10_000.0;
 

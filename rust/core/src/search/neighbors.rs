@@ -46,6 +46,18 @@ impl Neighbors {
         }
     }
 
+    /// For each point, the lowest index at distance zero from it. Needs lists of two or more.
+    pub fn first_twins(&self, space: &Space) -> Result<Vec<u32>> {
+        self.check(space, 1)?;
+        space.by_index(|position| space.index_of(self.first_twin(space, position)))
+    }
+
+    /// For each point, the distance to the last of its `k` nearest.
+    pub fn reaches(&self, space: &Space, k: usize) -> Result<Vec<f64>> {
+        self.check(space, k)?;
+        space.by_index(|position| self.distances_of(position)[k - 1])
+    }
+
     /// Refuses lists that are shorter than `k`, or that belong to a space of another size.
     pub(crate) fn check(&self, space: &Space, k: usize) -> Result<()> {
         require!(self.len() == space.len(), "the neighbour lists belong to other points");

@@ -1,0 +1,146 @@
+"""DPCTF: its stages against the reference, and its promises about seeds and scale."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from scipy.stats import chisquare
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import minmax_scale, scale
+
+from cases import VECTOR_METRICS, blobs, cases, searching
+from reference import topology as reference
+from reference.distances import first_twins
+from rhodelta import DPC, DPCTF, _core, _topology
+from rhodelta._source import Source
+
+RUNNER = _core.Runner(2)
+
+
+def build(source, radius, min_degree, listed=0):
+    """The graph, and its adjacency matrix by node."""
+    lists = source.neighbors(RUNNER, min_degree + 1 + listed)
+    graph = _core.Graph(RUNNER, source.space(RUNNER), lists, radius, min_degree)
+    links, starts = graph.links()
+    return graph, csr_array((np.ones(len(links)), links, starts), shape=(source.n,) * 2).toarray()
+
+
+@given(cases(least=5, most=400), st.sampled_from([0.001, 0.03, 0.5]), st.integers(1, 4), st.integers(0, 9))
+def test_graph_and_walks(case, quantile, min_degree, listed):
+    radius = np.quantile(case.D, quantile, method="lower") or 1e-9
+    source = Source(case.X, *map(case.options.get, ["metric", "period", "atom_weights"]))
+    with searching(case.search):
+        graph, linked = build(source, radius, min_degree, listed)
+    points = graph.points()
+    assert_array_equal(linked, reference.radius_graph(case.D, radius, min_degree)[points][:, points])
+
+    starts = np.arange(case.n)
+    walks = graph.walks(RUNNER, starts, 6, 1).reshape(-1, 6)
+    assert_array_equal(walks[:, 0], starts)
+    assert linked[walks[:, :-1], walks[:, 1:]].all()
+    assert_array_equal(graph.walks(_core.Runner(1), starts, 6, 1), walks.ravel())
+
+
+def test_steps_are_uniform():
+    graph, linked = build(Source(blobs(1, 30, 2)[0], "euclidean"), 1.2, 2)
+    walks = graph.walks(RUNNER, np.arange(30).repeat(200), 20, 0).reshape(-1, 20)
+    taken = np.zeros(linked.shape)
+    np.add.at(taken, (walks[:, :-1], walks[:, 1:]), 1)
+    expected = linked * (taken.sum(axis=1) / linked.sum(axis=1))[:, None]
+    assert chisquare(taken[linked > 0], expected[linked > 0], ddof=29).pvalue > 0.001
+
+
+@pytest.mark.parametrize("n", [10, 300])
+def test_smoothing_finds_the_slowest_modes(n):
+    rng = np.random.default_rng(0)
+    graph, linked = build(Source(rng.random((n, 2)) * [3, 1], "euclidean"), 6 / n**0.5, 3)
+    modes, n_components = _topology.slow_modes(RUNNER, graph, rng.normal(size=(n, 15)))
+    assert n_components == 1
+    assert_allclose(np.abs(modes[:, :2].T @ reference.slowest_modes(linked, 2)), np.eye(2), atol=1e-6)
+
+
+@given(cases(least=4, metrics=("euclidean",), matrices=False), st.integers(1, 4), st.sampled_from([1.5, 2, 3]))
+def test_c_means(case, n_clusters, fuzzifier):
+    features = case.X[:, :5].astype(float)
+    centers = np.arange(n_clusters)
+    found = _core.memberships(RUNNER, features.ravel(), features.shape[1], centers, fuzzifier, 1e-3, 6)
+    found = found.reshape(case.n, n_clusters)
+    assert_allclose(found.sum(axis=1), 1)
+    assert_allclose(found, reference.c_means(features, centers, fuzzifier, 1e-3, 6), atol=1e-4)
+
+
+@settings(max_examples=25)
+@given(cases(metrics=VECTOR_METRICS, matrices=False), st.sampled_from(["stable", "paper"]), st.integers(1, 4))
+def test_labels_are_dpc_on_the_appended_features(case, topology, n_clusters):
+    twins = first_twins(case.D)
+    n_clusters = min(n_clusters, len(set(twins)))
+    model = case.fit(DPCTF, n_clusters=n_clusters, topology=topology, n_walks=1)
+    assert_array_equal(model.labels_, model.labels_[twins])
+    assert_allclose(model.membership_.sum(axis=1), 1)
+    if case.options["metric"] != "cosine":
+        appended = np.hstack([case.X, model.embedding_])
+        period = np.zeros(appended.shape[1])
+        period[: case.X.shape[1]] = case.options.get("period", 0)
+        plain = DPC(n_clusters, metric=case.options["metric"], period=period)
+        assert_array_equal(model.labels_, plain.fit_predict(appended))
+    model.recut(assignment="fuzzy")
+    assert_array_equal(model.labels_, model.membership_.argmax(axis=1))
+    assert len(set(model.labels_)) == model.n_clusters_
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_moons_at_any_seed_and_scale(unit):
+    X, truth = make_moons(600, noise=0.06, random_state=0)
+    for seed in range(3):
+        assert adjusted_rand_score(truth, DPCTF(2, random_state=seed).fit_predict(X * unit)) == 1
+
+
+def test_paper_topology_appends_the_dimensions_asked_for():
+    X, _ = blobs(2, 30, 2)
+    assert DPCTF(2, topology="paper").fit(X).embedding_.shape == (60, 1)
+    assert DPCTF(2, topology="paper", n_dimensions=4).fit(X).embedding_.shape == (60, 4)
+
+
+def test_a_seed_gives_the_same_bits_in_any_process():
+    script = (
+        "import sys, numpy, rhodelta, zlib; X = numpy.random.default_rng(0).normal(size=(3000, 2))\n"
+        "model = rhodelta.DPCTF(3, n_jobs=int(sys.argv[1])).fit(X)\n"
+        "print(zlib.crc32(model.embedding_), zlib.crc32(model.membership_))"
+    )
+    outputs = {
+        subprocess.check_output(
+            [sys.executable, "-c", script, threads],
+            env=os.environ | {"PYTHONHASHSEED": threads, "OMP_NUM_THREADS": threads},
+        )
+        for threads in "13"
+    }
+    assert len(outputs) == 1
+
+
+def test_a_radius_that_links_nearly_everything_is_refused():
+    with pytest.raises(ValueError, match=r"radius=50 would link each point to over 1,000"):
+        DPCTF(2, radius=50).fit(blobs(2, 20_000, 2)[0])
+
+
+def test_isolated_points_are_ordinary():
+    X, truth = blobs(3, 60, 2)
+    assert adjusted_rand_score(truth, DPCTF(3, radius=1e-6).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("jain", 0.99), ("spiral", 0.99), ("aggregation", 0.98), ("flame", 0.92), ("iris", 0.65)],
+)
+def test_published_sets_at_ten_seeds(shared, name, least):
+    stored = np.load(shared / "data" / "papers" / f"{name}.npz")
+    X, truth = (minmax_scale if name == "iris" else scale)(stored["X"]), stored["labels"][0]
+    for seed in range(10):
+        labels = DPCTF(len(set(truth)), radius=0.35, random_state=seed).fit_predict(X)
+        assert adjusted_rand_score(truth, labels) >= least
