@@ -229,6 +229,7 @@ def test_a_failed_run_changes_nothing(monkeypatch, how):
         ("auto in.csv --truth species", "neither a file nor a column"),
         ("auto in.csv --select protein", "--select does not apply"),
         ("auto in.csv --period 1,2,3", "each of the 2 features"),
+        ("dpctf in.csv --atom-weights w.txt", "is for coordinates"),
         ("auto in.csv --write-trajectory", "--trajectory"),
         ("dpc in.csv --stride 2 --centers 3", "row 3 is not among"),
         ("auto gap.csv", "line 3: 'b' is empty; fill it in, or pass --drop-missing to"),

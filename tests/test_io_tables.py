@@ -259,6 +259,7 @@ def test_the_option_in_the_message_settles_it(load, text, option, value, first_r
         ({"metric": "precomputed"}, "4 rows and 2 columns"),
         ({"metric": "rmsd"}, "does not suit"),
         ({"select": "protein"}, "select= does not apply"),
+        ({"encoding": "utf-9"}, "not a known encoding"),
         ({"stride": 0}, "at least 1"),
     ],
 )

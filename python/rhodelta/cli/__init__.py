@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ._arguments import as_options, make_parser
-from ._console import say
+from ._console import say, size_progress_bars
 
 __all__ = ["main"]
 
@@ -30,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with 2.
     """
     arguments = make_parser().parse_args(argv)
+    size_progress_bars()
     with _tidy_messages():
         try:
             with _interruptible():

@@ -129,7 +129,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
             "n_walks": _count("walks from each point"),
             "walk_length": _count("points in each walk"),
             "window": _count("context of the skip-gram model"),
-            "fuzzifier": _number("exponent of fuzzy c-means"),
+            "fuzzifier": _number("exponent of fuzzy c-means (default: 2)"),
             "tol": _number("c-means stops when no membership moves by this much"),
             "max_iter": _count("most rounds of c-means"),
             **_SEED,

@@ -5,7 +5,16 @@ from __future__ import annotations
 import os
 import re
 import sys
+from contextlib import suppress
 from typing import TextIO
+
+
+def size_progress_bars() -> None:
+    """On a terminal without a size tqdm draws nothing; it reads these when it is imported."""
+    with suppress(OSError, ValueError):
+        if 0 in os.get_terminal_size(sys.stderr.fileno()):
+            os.environ.setdefault("TQDM_NCOLS", "79")
+            os.environ.setdefault("TQDM_NROWS", "24")
 
 
 def say(text: str, stream: TextIO | None = None) -> None:

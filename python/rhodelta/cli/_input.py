@@ -87,6 +87,8 @@ def _prepared(data: Dataset, arguments: Namespace) -> Dataset:
         period = np.broadcast_to(arguments.period, len(data.columns)).copy()
         changes["period"] = period if period.any() else None
     if arguments.atom_weights:
+        if data.metric != "rmsd" or data.atom_weights is not None:
+            raise ValueError("--atom-weights is for coordinates, and in place of --mass-weighted")
         changes["atom_weights"] = np.loadtxt(arguments.atom_weights, ndmin=1)
     data = replace(data, **changes)
     if arguments.standardize:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import gzip
 import os
@@ -218,6 +219,10 @@ def _check(format: str, options: Options) -> None:
         raise ValueError(
             f"metric={options.metric!r} does not suit this file; it takes {', '.join(metrics)}"
         )
+    try:
+        codecs.lookup(options.encoding or "utf-8")
+    except LookupError:
+        raise ValueError(f"encoding={options.encoding!r} is not a known encoding") from None
     if options.stride < 1:
         raise ValueError(f"stride= must be at least 1, not {options.stride}")
     if options.decimal not in (None, ".", ","):
