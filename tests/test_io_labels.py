@@ -48,6 +48,10 @@ def test_text_labels(load):
         ("7\n1\n2\n1\n2\n", "5 labels for 4 rows"),
         ("label\n1\n2\n1\n", "3 labels for 4 rows"),
         ("ant,1\nbee,2\ndog,1\nelk,3\n", "no label for 'SEPT2'"),
+        ("1\nNA\n2\n1\n", "no label for row 1"),
+        ("w,1\nx,2\ny,1\nz,3\n", "matches no row name"),
+        ("3,1\n1,2\n2,1\n0,3\n", "matches no row name"),
+        ("a,1\na,2\nb,1\nb,3\n", "head one of them 'label'"),
         ("ant,1\nbee,\ndog,1\nSEPT2,3\n", "no label for row 1"),
     ],
 )

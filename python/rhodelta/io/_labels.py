@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ._dataset import Dataset
 from ._read import faults_in
 from ._roles import LABEL_HEADING, NAME_HEADING
-from ._text import COMMENT, COMMENT_AMONG_NAMES, read_text
+from ._text import COMMENT, COMMENT_AMONG_NAMES, MISSING, read_text
 from ._write import as_spreadsheet_text
 
 
@@ -28,8 +28,8 @@ def read_labels(
     ----------
     path : path-like
         A .npy file, or text with one label a line and perhaps a header. With several columns,
-        the labels are those headed "label", "class", "cluster", "target" or "truth", or else the
-        last. If a column holds the dataset's row names, rows are matched by name, in any order.
+        the labels are those headed "label", "class", "cluster", "target" or "truth". If a
+        column holds the dataset's row names, rows are matched by name, in any order.
     data : Dataset
         Under a stride, the file may label every row or only the rows kept.
     encoding : str, optional
@@ -47,16 +47,39 @@ def read_labels(
         table = _read_cells(read_text(path, encoding), data)
         headed = [c for c in table if LABEL_HEADING.fullmatch(table[c].iloc[0])]
         key = _name_column(table, data)
-        column = (headed or [c for c in table if c != key])[-1]
-        values = table[column].to_numpy(object)
+        if key is None and table.columns[0] not in headed:
+            table = _without_row_marks(table, data)
+        candidates = headed or [column for column in table if column != key]
+        if len(candidates) > 1 and not headed:
+            raise ValueError("several columns could hold the labels; head one of them 'label'")
+        values = table[candidates[-1]].to_numpy(object)
         if key is None:
             labels = _by_position(values, data, has_header=bool(headed))
         else:
             labels = _by_name(pd.Series(values, index=table[key].to_numpy(object)), data)
-        if (labels == "").any():
-            raise ValueError(f"there is no label for row {data.rows[(labels == '').argmax()]}")
-    numbers = pd.to_numeric(labels, errors="coerce")
-    return labels if np.isnan(numbers).any() else numbers
+
+        numbers = pd.to_numeric(labels, errors="coerce")
+        # Among words, "NA" may be a label, such as North America.
+        missing = pd.Series(labels).isin(MISSING).to_numpy()
+        numeric = not np.isnan(numbers[~missing]).any()
+        missing = missing if numeric else labels == ""
+        if missing.any():
+            raise ValueError(f"there is no label for row {data.rows[missing.argmax()]}")
+    return numbers if numeric else labels
+
+
+def _without_row_marks(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """Drop a first column of row numbers or names, unless it shows the order to be in doubt."""
+    marks = table.iloc[1:, 0]
+    if table.shape[1] == 1 or not marks.is_unique:
+        return table
+    numbers = pd.to_numeric(marks, errors="coerce")
+    if not (numbers.is_monotonic_increasing or (data.names is None and numbers.isna().all())):
+        raise ValueError(
+            f"the first column ({marks.iloc[0]!r}, ...) matches no row name of the input; correct "
+            "it, or remove it to take the labels in the order of the rows"
+        )
+    return table.iloc[:, 1:]
 
 
 def _read_cells(text: str, data: Dataset) -> pd.DataFrame:
