@@ -222,6 +222,9 @@ LONG = "x,y\n" + "1.5,2.5\n3,1\n" * 200
         ("1,0.2,0.4\n0.2,1,0.5\n0.4,0.5,1\n", "row 0, column 0 holds 1.*metric='euclidean'"),
         (MATRIX[:3].to_csv(), "the row for 'dog' is missing"),
         ("x,y\n1,2\n3,4\nx,y\n5,1\n7,7\n", "line 4: 'x' holds 'x'"),
+        ("a,b\n1,2\n3,\n5,1\n", "line 3: 'b' is empty"),
+        ("a b\n2 15\n15 43\n35\n", "line 4: 'b' is empty"),
+        ("a,b,c\n" + "1,2,\n4,1,\n7,7,5\n" * 9, "line 2: 'c' is empty"),
         ("0,2,9\n5,0,1\n3,7,0\n", "not symmetric"),
     ],
 )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median_low, mode
+from statistics import median, multimode
 
 from ._options import Options
 from ._roles import NAME_HEADING, TIME_HEADING
@@ -62,7 +62,7 @@ def find_layout(file: Iterable[str], options: Options) -> Layout:
     later = filled[len(filled) // 2 :]
     separator = options.separator or _find_separator(later, options.decimal)
     body = list(split_rows(later, separator))
-    width = mode(len(row.cells) for row in reversed(body))
+    width = max(multimode(len(row.cells) for row in body))
     numeric = [c for c in range(width) if _holds_numbers(body, c)]
     if not numeric:
         raise ValueError(
@@ -73,7 +73,8 @@ def find_layout(file: Iterable[str], options: Options) -> Layout:
     table = _Sample(lines, separator, width, numeric)
     header, data = table.split(options)
     headings = table.headings(header, data)
-    text = {c for c in {*range(len(headings))} - {*numeric} if any(row.cell(c) for row in body)}
+    others = set(range(len(headings))).difference(numeric)
+    text = {c for c in others if any(is_word(row.cell(c)) for row in data)}
     if 0 in numeric and _is_spelled_name(header, headings, data):
         text.add(0)
     above = [row for row in table.rows if row.line < (header or data[0]).line]
@@ -110,8 +111,8 @@ def _find_separator(lines: list[str], decimal: str | None) -> str:
             return True, float("inf"), True
         starts = [row.cells[:50] for row in rows] or [[]]
         has_numbers = any(any(map(is_number, cells)) for cells in starts)
-        words = median_low(sum(map(is_word, cells)) for cells in starts)
-        return not has_numbers, words, median_low(map(len, starts)) < 2
+        words = median(sum(map(is_word, cells)) for cells in starts)
+        return not has_numbers, words, max(map(len, starts)) < 2
 
     return min((s for s in SEPARATORS if s != decimal), key=faults)
 
