@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import minmax_scale, scale
 
+import data
 from rhodelta import DPC, INSDPC, YACARE
 
 # The k for INSDPC, then the expected ARI of INSDPC and of DPC.
@@ -38,15 +39,21 @@ FINE = {"stencil": 0.02, "criterion": "inverse_variance"}
 # The settings, then the expected clusters, ARI and AMI.
 REORDERED = {
     "toy": (PAPER | {"min_cluster_size": 0.02}, (9, 0.743, 0.842)),
-    "olivetti_ssim": (FINE | UNMERGED | {"starts": "all", "metric": "precomputed"}, (50, 0.432, 0.593)),
+    "olivetti_ssim": (
+        FINE | UNMERGED | {"starts": "all", "metric": "precomputed"},
+        (50, 0.432, 0.593),
+    ),
     "nicolit": (PAPER | UNMERGED, (57, 0.55, 0.79)),
-    "mnist": (PAPER | FINE | {"min_cluster_size": 3, "merge_order": "fewest_neighbors"}, (38, 0.18, 0.42)),
+    "mnist": (
+        PAPER | FINE | {"min_cluster_size": 3, "merge_order": "fewest_neighbors"},
+        (38, 0.18, 0.42),
+    ),
 }
 
 
 def load(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
-    with np.load(folder / f"{name}.npz") as stored:
-        return stored["X"], np.atleast_2d(stored["labels"])[0]
+    X, truths = data.load(folder / f"{name}.npz")
+    return X, truths[0]
 
 
 def peak_scores(folder: Path, name: str) -> tuple[float, float]:
@@ -68,7 +75,9 @@ def pydpc_differences(folder: Path) -> tuple[float, float]:
     """The largest differences in density, and in delta outside the densest point."""
     import pydpc
 
-    X = np.ascontiguousarray(np.random.default_rng(0).permutation(load(folder, "toy")[0])[:1500], float)
+    X = np.ascontiguousarray(
+        np.random.default_rng(0).permutation(load(folder, "toy")[0])[:1500], float
+    )
     theirs = pydpc.Cluster(X, autoplot=False)
     ours = DPC(9, cutoff=theirs.kernel_size).fit(X)
     deltas = np.abs(ours.delta_ - theirs.delta)[ours.parent_ >= 0]
@@ -84,7 +93,11 @@ def main(folder: Path) -> None:
     for name, (_, expected) in REORDERED.items():
         found = "{}, {:.3f}, {:.3f}".format(*yacare_scores(folder, name))
         print(f"| {name} | {found} | {', '.join(map(str, expected))} |")
-    print("\nLargest difference from pydpc: density {:.1e}, delta {:.1e}".format(*pydpc_differences(folder)))
+    print(
+        "\nLargest difference from pydpc: density {:.1e}, delta {:.1e}".format(
+            *pydpc_differences(folder)
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from scipy.spatial.distance import squareform
 
 import rhodelta
 
+ON_DISTANCES = (rhodelta.AutoPeaks, rhodelta.DPC, rhodelta.INSDPC, rhodelta.YACARE)
+ESTIMATORS = (*ON_DISTANCES, rhodelta.DPCTF)
 SEARCHES = ("auto", "tree", "scan", "screen")
 VECTOR_METRICS = ("euclidean", "manhattan", "cosine")
 

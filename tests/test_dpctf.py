@@ -32,14 +32,21 @@ def build(source, radius, min_degree, listed=0):
     return graph, csr_array((np.ones(len(links)), links, starts), shape=(source.n,) * 2).toarray()
 
 
-@given(cases(least=5, most=400), st.sampled_from([0.001, 0.03, 0.5]), st.integers(1, 4), st.integers(0, 9))
+@given(
+    cases(least=5, most=400),
+    st.sampled_from([0.001, 0.03, 0.5]),
+    st.integers(1, 4),
+    st.integers(0, 9),
+)
 def test_graph_and_walks(case, quantile, min_degree, listed):
     radius = np.quantile(case.D, quantile, method="lower") or 1e-9
     source = Source(case.X, *map(case.options.get, ["metric", "period", "atom_weights"]))
     with searching(case.search):
         graph, linked = build(source, radius, min_degree, listed)
     points = graph.points()
-    assert_array_equal(linked, reference.radius_graph(case.D, radius, min_degree)[points][:, points])
+    assert_array_equal(
+        linked, reference.radius_graph(case.D, radius, min_degree)[points][:, points]
+    )
 
     starts = np.arange(case.n)
     walks = graph.walks(RUNNER, starts, 6, 1).reshape(-1, 6)
@@ -63,21 +70,33 @@ def test_smoothing_finds_the_slowest_modes(n):
     graph, linked = build(Source(rng.random((n, 2)) * [3, 1], "euclidean"), 6 / n**0.5, 3)
     modes, n_components = _topology.slow_modes(RUNNER, graph, rng.normal(size=(n, 15)))
     assert n_components == 1
-    assert_allclose(np.abs(modes[:, :2].T @ reference.slowest_modes(linked, 2)), np.eye(2), atol=1e-6)
+    assert_allclose(
+        np.abs(modes[:, :2].T @ reference.slowest_modes(linked, 2)), np.eye(2), atol=1e-6
+    )
 
 
-@given(cases(least=4, metrics=("euclidean",), matrices=False), st.integers(1, 4), st.sampled_from([1.5, 2, 3]))
+@given(
+    cases(least=4, metrics=("euclidean",), matrices=False),
+    st.integers(1, 4),
+    st.sampled_from([1.5, 2, 3]),
+)
 def test_c_means(case, n_clusters, fuzzifier):
     features = case.X[:, :5].astype(float)
     centers = np.arange(n_clusters)
-    found = _core.memberships(RUNNER, features.ravel(), features.shape[1], centers, fuzzifier, 1e-3, 6)
+    found, _ = _core.memberships(
+        RUNNER, features.ravel(), features.shape[1], centers, fuzzifier, 1e-3, 6
+    )
     found = found.reshape(case.n, n_clusters)
     assert_allclose(found.sum(axis=1), 1)
     assert_allclose(found, reference.c_means(features, centers, fuzzifier, 1e-3, 6), atol=1e-4)
 
 
 @settings(max_examples=25)
-@given(cases(metrics=VECTOR_METRICS, matrices=False), st.sampled_from(["stable", "paper"]), st.integers(1, 4))
+@given(
+    cases(metrics=VECTOR_METRICS, matrices=False),
+    st.sampled_from(["stable", "paper"]),
+    st.integers(1, 4),
+)
 def test_labels_are_dpc_on_the_appended_features(case, topology, n_clusters):
     twins = first_twins(case.D)
     n_clusters = min(n_clusters, len(set(twins)))

@@ -25,7 +25,9 @@ def test_every_stage(case, k, n_clusters):
     assert_array_equal(model.center_indices_, reference.top_centers(rho, delta, n_clusters))
     assert_array_equal(model.labels_, reference.ins_labels(D, k, model.center_indices_))
 
-    _, first, same_set = np.unique(np.sort(neighbors(D, k)), axis=0, return_index=True, return_inverse=True)
+    _, first, same_set = np.unique(
+        np.sort(neighbors(D, k)), axis=0, return_index=True, return_inverse=True
+    )
     assert_array_equal(rho, rho[first[same_set]])
 
 

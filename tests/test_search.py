@@ -108,7 +108,10 @@ def test_rmsd_does_not_reflect():
 def test_rmsd_agrees_with_mdanalysis():
     rms = pytest.importorskip("MDAnalysis.analysis.rms")
     rng = np.random.default_rng(0)
-    frames, masses = rng.normal(size=(50, 3)) * 8 + rng.normal(size=(6, 50, 3)), rng.uniform(1, 16, 50)
+    frames, masses = (
+        rng.normal(size=(50, 3)) * 8 + rng.normal(size=(6, 50, 3)),
+        rng.uniform(1, 16, 50),
+    )
     expected = [rms.rmsd(frames[0], f, masses, center=True, superposition=True) for f in frames[1:]]
     found = rhodelta.pairwise_distances(frames, "rmsd", atom_weights=masses)[0, 1:]
     assert_allclose(found, expected, rtol=1e-6)

@@ -39,7 +39,9 @@ def test_integrals_for_few_and_many_starts(case, many, data):
     starts = np.arange(case.n if many else 1)[::-1].copy()
     source = Source(case.X, *map(case.options.get, ["metric", "period", "atom_weights"]))
     runner = _core.Runner(case.options["n_jobs"])
-    found = _core.start_integrals(runner, source.space(runner), source.neighbors(runner, 4), starts, w)
+    found = _core.start_integrals(
+        runner, source.space(runner), source.neighbors(runner, 4), starts, w
+    )
     expected = [reference.integral(case.D, start, w) for start in starts[::7]]
     assert_allclose(found[::7], expected, atol=1e-11 * case.D.max())
 
@@ -94,6 +96,24 @@ def test_every_later_stage(case, criterion, alpha, merge_order, beta, floor):
         assert_allclose(model.cluster_deviations_, expected[1], rtol=1e-7, atol=1e-12 * D.max())
 
 
+@given(cases(least=10, most=300))
+def test_the_automatic_cutoff_and_merge(case):
+    model, guide = case.fit(YACARE, min_cluster_size=3), case.fit(rhodelta.AutoPeaks)
+    order, w = model.ordering_, model.stencil_width_
+    for cutoff, score in zip(model.cutoffs_[::20], model.scores_[::20], strict=True):
+        runs = [order[a:b] for a, b in reference.runs(model.stencil_, w, cutoff, 3)]
+        assert score == pytest.approx(reference.agreement(guide.labels_, runs))
+    assert model.cutoff_ == model.cutoffs_[model.scores_.argmax()]
+    assert sorted(run for group in model.groups_ for run in group) == list(range(len(model.runs_)))
+
+
+def test_medoids_of_clusters_that_span_many_tasks():
+    X, _ = blobs(2, 2500, 2)
+    model, D = YACARE().fit(X), rhodelta.pairwise_distances(X)
+    expected = [reference.medoid(D, np.flatnonzero(model.labels_ == c)) for c in range(2)]
+    assert_array_equal(model.center_indices_, expected)
+
+
 @pytest.fixture(scope="module")
 def three_blobs():
     X, _ = blobs(3, 40, 2, gap=7)
@@ -124,7 +144,9 @@ def test_medoid_starts(three_blobs):
     cutoffs = np.linspace(delta.min(), delta.max(), 201)[:101]
     runs = {tuple(run) for cutoff in cutoffs for run in reference.runs(delta, 4, cutoff, 4)}
     tried = {reference.medoid(D, order[a:b]) for a, b in runs}
-    assert YACARE(starts="medoids").fit(X).start_ == min(tried, key=lambda s: reference.integral(D, s, 4))
+    assert YACARE(starts="medoids").fit(X).start_ == min(
+        tried, key=lambda s: reference.integral(D, s, 4)
+    )
 
 
 def test_tied_starts_go_to_the_lower_index(three_blobs):
@@ -133,7 +155,7 @@ def test_tied_starts_go_to_the_lower_index(three_blobs):
 
 
 def test_given_groups(three_blobs):
-    model = YACARE(merge=None, expand=None).fit(three_blobs[0])
+    model = YACARE(criterion="inverse_variance", merge=None, expand=None).fit(three_blobs[0])
     runs = [model.ordering_[a:b] for a, b in model.runs_]
     labels = model.recut(merge=[[2, 0]]).labels_
     assert model.n_clusters_ == len(runs) - 1
@@ -142,7 +164,9 @@ def test_given_groups(three_blobs):
         model.recut(merge=[[0, 1], [0, 2]])
 
 
-@pytest.mark.parametrize(("n", "share", "width"), [(5400, 0.01, 27), (200, 0.29, 29), (50, 0.01, 1)])
+@pytest.mark.parametrize(
+    ("n", "share", "width"), [(5400, 0.01, 27), (200, 0.29, 29), (50, 0.01, 1)]
+)
 def test_stencil_width_survives_float_rounding(n, share, width):
     X = np.random.default_rng(0).normal(size=(n, 2))
     assert YACARE(stencil=share, starts="first", **PAPER).fit(X).stencil_width_ == width

@@ -19,7 +19,9 @@ class Corpus:
     learning_rate: float
 
 
-def _walks(runner: _core.Runner, graph: _core.Graph, n: int, corpus: Corpus, seed: int) -> Iterator[Integers]:
+def _walks(
+    runner: _core.Runner, graph: _core.Graph, n: int, corpus: Corpus, seed: int
+) -> Iterator[Integers]:
     """Batches of walks, the same for each call. Each pass starts once at every node."""
     random = np.random.default_rng(seed)
     batch = max(1, _NODES_AT_ONCE // corpus.walk_length)
@@ -29,7 +31,9 @@ def _walks(runner: _core.Runner, graph: _core.Graph, n: int, corpus: Corpus, see
             yield walks.reshape(len(starts), -1)
 
 
-def deepwalk(runner: _core.Runner, graph: _core.Graph, n: int, dimensions: int, corpus: Corpus, seed: int) -> Reals:
+def deepwalk(
+    runner: _core.Runner, graph: _core.Graph, n: int, dimensions: int, corpus: Corpus, seed: int
+) -> Reals:
     """One vector for each of the graph's ``n`` nodes."""
     from gensim.models import Word2Vec
 

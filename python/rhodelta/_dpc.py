@@ -99,7 +99,9 @@ class DPC(PeakClusterer):
             self.cutoff_ = default_cutoff(runner, source.space(runner), source.n)
         else:
             self.cutoff_ = _checks.number("cutoff", self.cutoff, above=0)
-        lists = source.neighbors(runner, k) if kernel == "knn" else source.neighbors_at_hand
+        # Lists that are needed anyway also hold most parents.
+        listed = max(k * (kernel == "knn"), _core.BASIN_NEIGHBORS * self._chooses_centers)
+        lists = source.neighbors(runner, listed) if listed else None
         self.density_, self.delta_, self.parent_ = _core.dpc(
             runner, source.space(runner), kernel, self.cutoff_, k, lists
         )

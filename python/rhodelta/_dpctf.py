@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from . import _checks, _core, _topology
+from ._basins import basin_tree
 from ._deepwalk import Corpus, deepwalk
 from ._dpc import default_cutoff
 from ._peaks import PeakClusterer
@@ -66,6 +67,8 @@ class DPCTF(PeakClusterer):
     membership_ : ndarray of shape (n, n_clusters_)
         Each row sums to 1.
     radius_ : float
+    n_iter_ : int
+        The updates that fuzzy c-means took.
 
     Notes
     -----
@@ -130,7 +133,9 @@ class DPCTF(PeakClusterer):
 
     def _read(self, X: ArrayLike) -> Source:
         if self.metric in ("precomputed", "rmsd"):
-            raise ValueError(f"DPCTF appends features, so it needs vectors, not metric={self.metric!r}")
+            raise ValueError(
+                f"DPCTF appends features, so it needs vectors, not metric={self.metric!r}"
+            )
         return Source(X, self.metric, self.period)
 
     def _check_cut(self) -> None:
@@ -141,7 +146,11 @@ class DPCTF(PeakClusterer):
         _checks.count("max_iter", self.max_iter)
 
     def _corpus(self) -> Corpus:
-        limits = {"n_walks": (1, 10**6), "walk_length": (2, _LONGEST_WALK), "window": (1, _LONGEST_WALK)}
+        limits = {
+            "n_walks": (1, 10**6),
+            "walk_length": (2, _LONGEST_WALK),
+            "window": (1, _LONGEST_WALK),
+        }
         given = {
             name: _checks.count(name, getattr(self, name), *span)
             for name, span in limits.items()
@@ -152,10 +161,15 @@ class DPCTF(PeakClusterer):
     def _search(self, runner: _core.Runner) -> None:
         corpus, stable = self._corpus(), self.topology == "stable"
         if self.n_dimensions is not None:
-            _checks.count("n_dimensions", self.n_dimensions, most=_topology.MODES if stable else 1024)
+            _checks.count(
+                "n_dimensions", self.n_dimensions, most=_topology.MODES if stable else 1024
+            )
         seed = int(check_random_state(self.random_state).randint(2**31))
         if self.radius is not None:
             self.radius_ = _checks.number("radius", self.radius, above=0)
+        # One search serves the duplicates, the radius, the graph and the number of clusters.
+        wanted = max(_core.BASIN_NEIGHBORS, _topology.links_to_connect(self._source.n) + 1)
+        self._source.neighbors(runner, wanted)
         # Identical rows are one node, so they get the same features and label.
         distinct, node_of = self._source.distinct(runner)
         n = distinct.n
@@ -170,7 +184,9 @@ class DPCTF(PeakClusterer):
             dimensions = _topology.MODES - 1 if stable else self.n_dimensions or 1
             self._vectors = deepwalk(runner, graph, n, dimensions, corpus, seed)
             if stable:
-                self._vectors, self._n_components = _topology.slow_modes(runner, graph, self._vectors)
+                self._vectors, self._n_components = _topology.slow_modes(
+                    runner, graph, self._vectors
+                )
             node_of = np.argsort(graph.points())[node_of]
         self._vectors = self._vectors[node_of]
 
@@ -184,17 +200,21 @@ class DPCTF(PeakClusterer):
         self._features = self.embedding_ = np.ascontiguousarray(self._vectors[:, :count])
         if self.topology == "stable":
             self._features = self._features / np.linalg.norm(self._features, axis=1, keepdims=True)
-            self.embedding_ = self._features * (_FEATURE_LENGTH * _spread(X, metric, source.settings))
+            self.embedding_ = self._features * (
+                _FEATURE_LENGTH * _spread(X, metric, source.settings)
+            )
         periods = np.pad(source.settings, (0, count)) if source.settings.size else None
         space = Source(np.hstack([X, self.embedding_]), metric, periods).space(runner)
         self.cutoff_ = default_cutoff(runner, space, source.n)
-        self.density_, self.delta_, self.parent_ = _core.dpc(runner, space, "gaussian", self.cutoff_, 0, None)
+        self.density_, self.delta_, self.parent_ = _core.dpc(
+            runner, space, "gaussian", self.cutoff_, 0, None
+        )
         self._appended = count
 
     def _cut(self, runner: _core.Runner) -> None:
         wanted = self.n_clusters
         if wanted is None and (self._chooses_centers or not self._appended):
-            wanted = self._natural_count(runner)
+            wanted = basin_tree(runner, self._source).n_clusters
         if wanted is not None:
             count = self._vectors.shape[1]
             if self.topology == "stable":
@@ -208,7 +228,9 @@ class DPCTF(PeakClusterer):
             labels = _core.follow_parents(runner, self._source.space(runner), self.parent_, centers)
         else:
             # A centre that wins no point is dropped, so that every label has members.
-            while len(winners := np.unique(labels := self.membership_.argmax(axis=1))) < len(centers):
+            while len(winners := np.unique(labels := self.membership_.argmax(axis=1))) < len(
+                centers
+            ):
                 centers = centers[winners]
                 self.membership_ = self._memberships(runner, centers)
         self._set_clusters(labels, centers)
@@ -216,7 +238,10 @@ class DPCTF(PeakClusterer):
     def _memberships(self, runner: _core.Runner, centers: Integers) -> Reals:
         n, dim = self._features.shape
         settings = self.fuzzifier, self.tol, self.max_iter
-        return _core.memberships(runner, self._features.ravel(), dim, centers, *settings).reshape(n, -1)
+        shares, self.n_iter_ = _core.memberships(
+            runner, self._features.ravel(), dim, centers, *settings
+        )
+        return shares.reshape(n, -1)
 
 
 def _spread(X: Reals, metric: str, periods: Reals) -> float:

@@ -8,7 +8,6 @@ from types import ModuleType
 _EXTRAS = {
     "matplotlib": ("plot", "Drawing figures"),
     "MDAnalysis": ("md", "Reading and writing trajectories"),
-    "distributed": ("dask", "Running on a Dask cluster"),
 }
 
 

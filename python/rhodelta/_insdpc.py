@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
+from ._basins import basin_tree
 from ._peaks import PeakClusterer
 from ._source import Source
 from ._spreading import dask_client, spread
+from ._types import Integers
 
-_CANDIDATES = (5, 7, 10, 14, 20, 28, 40)
-_JUDGING_NEIGHBORS = 10
+# Steps of about √2, the likeliest first, since the search stops at one that is good enough.
+_CANDIDATES = (14, 10, 20, 7, 28, 5)
+_GOOD_ENOUGH = 0.95
 
 
 class INSDPC(PeakClusterer):
@@ -27,7 +30,7 @@ class INSDPC(PeakClusterer):
         Choose the centres, as for `DPC`.
     n_neighbors : int or "auto"
         The paper's k. It counts the point itself, and is capped at the number of points.
-        ``"auto"`` tries several and keeps the one whose clusters cut the neighbour graph least.
+        ``"auto"`` tries several and keeps the one whose clusters agree best with `AutoPeaks`'.
     metric, period, atom_weights, n_jobs, verbose
         As for `AutoPeaks`.
 
@@ -71,13 +74,14 @@ class INSDPC(PeakClusterer):
         self.verbose = verbose
 
     def _search(self, runner: _core.Runner) -> None:
+        source = self._source
         if isinstance(self.n_neighbors, str):
             _checks.choice("n_neighbors", self.n_neighbors, ("auto",))
-            k = self._best_k(runner)
+            self._choose_k(runner)
         else:
-            k = min(_checks.count("n_neighbors", self.n_neighbors, least=2), self._source.n)
-        self.n_neighbors_ = k
-        self._find_peaks(runner)
+            k = min(_checks.count("n_neighbors", self.n_neighbors, least=2), source.n)
+            source.neighbors(runner, max(k, _core.BASIN_NEIGHBORS * self._chooses_centers))
+            self._find_peaks(runner, k)
 
     def _ins(self, runner: _core.Runner) -> tuple[_core.Ins, _core.Space, _core.Neighbors]:
         source, k = self._source, self.n_neighbors_
@@ -88,7 +92,8 @@ class INSDPC(PeakClusterer):
             source.cache["ins"] = k, ins
         return ins, space, lists
 
-    def _find_peaks(self, runner: _core.Runner) -> None:
+    def _find_peaks(self, runner: _core.Runner, k: int) -> None:
+        self.n_neighbors_ = k
         ins, space, lists = self._ins(runner)
         self.density_, self.delta_, self.parent_ = ins.peaks(runner, space, lists)
 
@@ -97,22 +102,44 @@ class INSDPC(PeakClusterer):
         centers = self._pick_centers(runner)
         self._set_clusters(ins.assign(runner, space, lists, centers), centers)
 
-    def _best_k(self, runner: _core.Runner) -> int:
+    def _choose_k(self, runner: _core.Runner) -> None:
         source = self._source
-        candidates = sorted({min(k, source.n) for k in _CANDIDATES})
-        judge = partial(_cut_with, self.n_clusters)
+        candidates = list(dict.fromkeys(min(k, source.n) for k in _CANDIDATES))
         if (client := dask_client()) is not None:
-            cuts = spread(client, judge, source, candidates)
-        else:
-            cuts = [judge(runner, source, k) for k in candidates]
-        return candidates[int(np.argmin(cuts))]
+            scores = spread(client, partial(_score_alone, self.n_clusters), source, candidates)
+            self._find_peaks(runner, candidates[int(np.argmax(scores))])
+            return
+        best = -np.inf
+        for k in candidates:
+            score, trial = _try(self.n_clusters, runner, source, k)
+            if score > best:
+                best, winner, ins = score, trial, source.cache["ins"]
+            if score == _GOOD_ENOUGH:
+                break
+        source.cache["ins"], self.n_neighbors_ = ins, winner.n_neighbors_
+        self.density_, self.delta_, self.parent_ = winner.density_, winner.delta_, winner.parent_
 
 
-def _cut_with(n_clusters: int | None, runner: _core.Runner, source: Source, k: int) -> float:
-    lists = source.neighbors(runner, _CANDIDATES[-1])
+def _try(
+    n_clusters: int | None, runner: _core.Runner, source: Source, k: int
+) -> tuple[float, INSDPC]:
+    """Fit with one k, and score the result against the basin tree's."""
+    source.neighbors(runner, max(_CANDIDATES))
     trial = INSDPC(n_clusters)
-    trial._source, trial.n_neighbors_ = source, k
-    trial._find_peaks(runner)
+    trial._source = source
+    trial._find_peaks(runner, k)
     trial._cut(runner)
-    judging = min(_JUDGING_NEIGHBORS, source.n)
-    return _core.normalized_cut(runner, source.space(runner), lists, judging, trial.labels_)
+    expected, _ = basin_tree(runner, source).cut(runner, trial.n_clusters_)
+    return min(_adjusted_rand_index(trial.labels_, expected), _GOOD_ENOUGH), trial
+
+
+def _score_alone(n_clusters: int | None, runner: _core.Runner, source: Source, k: int) -> float:
+    return _try(n_clusters, runner, source, k)[0]
+
+
+def _adjusted_rand_index(a: Integers, b: Integers) -> float:
+    # scikit-learn's takes longer than a whole small fit.
+    sizes = np.bincount(a), np.bincount(b), np.unique_counts(a * len(a) + b).counts
+    in_a, in_b, in_both = (float((size * (size - 1)).sum()) for size in sizes)
+    chance = in_a * in_b / max(len(a) * (len(a) - 1), 1)
+    return 1.0 if in_a == in_b == in_both else (in_both - chance) / ((in_a + in_b) / 2 - chance)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
+from ._basins import basin_tree
 from ._estimator import Clusterer
 from ._types import Integers, Reals
 
@@ -47,18 +48,13 @@ class PeakClusterer(Clusterer):
     def _chooses_centers(self) -> bool:
         return all(getattr(self, name) is None for way in _WAYS for name in way)
 
-    def _natural_count(self, runner: _core.Runner) -> int:
-        return 2
-
     def _pick_centers(self, runner: _core.Runner) -> Integers:
         density, delta, parent = self.density_, self.delta_, self.parent_
         if self.n_clusters is not None:
             return _core.top_centers(runner, density, delta, parent, int(self.n_clusters))
         if self._chooses_centers:
-            gamma = np.sort(density * delta)[::-1][: max(3, int(len(delta) ** 0.5))]
-            gamma = gamma[gamma > 0]
-            count = int(np.argmax(gamma[1:-1] / gamma[2:])) + 2 if len(gamma) > 2 else 1
-            return _core.top_centers(runner, density, delta, parent, count)
+            tree = basin_tree(runner, self._source)
+            return _core.best_of_each(runner, density, delta, tree.cut(runner, tree.n_clusters)[0])
         distinct = (delta > 0) | (parent < 0)
         if self.centers is not None:
             centers = np.array(self.centers, dtype=np.int64)
@@ -76,5 +72,7 @@ class PeakClusterer(Clusterer):
                 f"min_density={self.min_density} and min_delta={self.min_delta} select no centre: "
                 f"the largest density is {density.max():.6g} and the largest delta {delta.max():.6g}"
             )
-        ranking = _core.top_centers(runner, density[chosen], delta[chosen], parent[chosen], chosen.size)
+        ranking = _core.top_centers(
+            runner, density[chosen], delta[chosen], parent[chosen], chosen.size
+        )
         return chosen[ranking]

@@ -66,7 +66,9 @@ def _settings(
     values = np.asarray(given)
     if values.dtype.kind not in "iuf" or values.shape not in ((), array.shape[1:2]):
         what = "atom" if metric == "rmsd" else "column"
-        raise ValueError(f"{name} must hold one number for each {what}, of which X has {array.shape[1]}")
+        raise ValueError(
+            f"{name} must hold one number for each {what}, of which X has {array.shape[1]}"
+        )
     return np.full(array.shape[1], values, dtype=np.float64)
 
 
@@ -105,13 +107,9 @@ class Source:
         space: _core.Space = self.cache["space"]
         return space
 
-    @property
-    def neighbors_at_hand(self) -> _core.Neighbors | None:
-        return self.cache.get("neighbors")
-
     def neighbors(self, runner: _core.Runner, k: int) -> _core.Neighbors:
         """Lists of at least ``k`` neighbours, or of all points if there are fewer."""
-        lists = self.neighbors_at_hand
+        lists: _core.Neighbors | None = self.cache.get("neighbors")
         if lists is None or lists.width < min(k, self.n):
             lists = self.cache["neighbors"] = self.space(runner).neighbors(runner, min(k, self.n))
         return lists

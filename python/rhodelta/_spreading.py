@@ -27,7 +27,9 @@ def dask_client() -> Any:
     return getattr(get_active_backend()[0], "client", None)
 
 
-def _on_worker(part: Part, task: Callable[[_core.Runner, Source, Part], Outcome], source: Source) -> Outcome:
+def _on_worker(
+    part: Part, task: Callable[[_core.Runner, Source, Part], Outcome], source: Source
+) -> Outcome:
     from distributed import get_worker
 
     # A worker runs as many tasks at once as it has threads.

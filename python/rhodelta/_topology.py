@@ -54,7 +54,9 @@ def slow_modes(runner: _core.Runner, graph: _core.Graph, vectors: Reals) -> tupl
     # Each component is a slowest mode, so crumbs would crowd out the real structure.
     large = sizes >= min(math.sqrt(n) / 2, sizes.max())
     kept = large[component]
-    block = (np.column_stack([np.ones(n), vectors]) * (np.sqrt(np.diff(starts)) * kept)[:, None]).ravel()
+    block = (
+        np.column_stack([np.ones(n), vectors]) * (np.sqrt(np.diff(starts)) * kept)[:, None]
+    ).ravel()
 
     steps_left = _STEPS if kept.sum() > MODES else 0
     for rounds_left in range(_ROUNDS, -1, -1):

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _checks, _core
 from . import _yacare_steps as steps
+from ._basins import basin_tree
 from ._estimator import Clusterer
 from ._functions import between
 from ._running import running
@@ -38,20 +39,22 @@ class YACARE(Clusterer):
     stencil : float, optional
         The stencil's size, as a share of the points. By default 1%, but at least 8 points.
     min_cluster_size : int or float, optional
-        The shortest run, as a count or a share. By default 2%, but at least 5 points.
+        The shortest run, as a count or a share. By default 2%, but at least 5 points; with
+        ``criterion="auto"``, less if the data has smaller clusters.
     starts : {"auto", "first", "all", "even", "random", "medoids"} or list of int
         The chain's starts to try. ``"auto"`` is all up to 2,000 points, and else ``"even"``.
     n_starts : int, optional
         How many even or random starts; 16 by default.
     criterion : {"auto", "size_over_variance", "inverse_variance"}
-        The score that picks the cut-off on Δd.
+        The score that picks the cut-off on Δd. ``"auto"`` is how well the runs recover the
+        clusters of `AutoPeaks`; the others are the paper's.
     cutoff : float, optional
         A cut-off to use instead.
     cutoff_floor : float
         Ignore this lowest share of Δd's range when picking the cut-off.
     merge : "auto", float, list of lists of int, or None
         The paper's α, groups of numbers of ``runs_``, or None to keep every run apart.
-        ``"auto"`` joins the runs that the neighbour graph does not separate.
+        ``"auto"`` joins the runs that lie mostly in the same cluster of `AutoPeaks`.
     merge_order : {"most_neighbors", "fewest_neighbors", "smallest", "largest"}
         Which runs gather their neighbours first, when ``merge`` is α.
     expand : float or None
@@ -72,7 +75,8 @@ class YACARE(Clusterer):
     stencil_ : ndarray of shape (n - 2 * stencil_width_,)
         Δd, from position ``stencil_width_`` on.
     cutoffs_, scores_ : ndarray of shape (201,)
-        The cut-offs tried and their scores under ``criterion_``.
+        The cut-offs tried and their scores under ``criterion_``, which is ``"agreement"`` for
+        ``"auto"``.
     cutoff_ : float
     runs_ : ndarray of shape (n_runs, 2)
         Half-open ranges of positions in ``ordering_``.
@@ -152,17 +156,18 @@ class YACARE(Clusterer):
     def _width(self) -> int:
         n = self._source.n
         if self.stencil is None:
-            return min(max(n // 200, min(4, n // 8), 1), (n - 1) // 2)
+            return max(n // 200, min(4, n // 8), 1) if n > 3 else 0
         share = _checks.number("stencil", self.stencil, above=0, most=1)
         width = max(1, math.floor(_share_of(n, share) / 2))
         if n >= 3 and 2 * width >= n:
             raise ValueError(f"stencil={share} covers all {n} points; it is a share, such as 0.01")
         return width if n >= 3 else 0
 
-    def _min_size(self) -> int:
+    def _min_size(self, smallest_cluster: float = math.inf) -> int:
         size, n = self.min_cluster_size, self._source.n
         if size is None:
-            return max(math.ceil(_share_of(n, 0.02)), min(5, n // 4), 2)
+            usual = math.ceil(min(_share_of(n, 0.02), smallest_cluster / 4))
+            return min(max(usual, min(5, n // 4), 2), n)
         if _checks.is_whole(size):
             return max(2, _checks.count("min_cluster_size", size))
         share = _checks.number("min_cluster_size as a share", size, above=0, most=1)
@@ -189,10 +194,12 @@ class YACARE(Clusterer):
         self.stencil_width_ = width = self._width()
         starts = self._starts(runner)
         space = source.space(runner)
-        self.start_ = steps.best_start(runner, source, starts, width) if width else int(starts.min())
+        self.start_ = (
+            steps.best_start(runner, source, starts, width) if width else int(starts.min())
+        )
         lists = steps.chain_lists(runner, source, 1)
         self.ordering_ = _core.chain(runner, space, lists, self.start_)
-        # One or two points leave no room for a stencil, and are one cluster.
+        # Very few points leave no room for a stencil, and are one cluster.
         self.stencil_ = (
             _core.stencil(runner, space, self.ordering_, width) if width else np.zeros(source.n)
         )
@@ -215,24 +222,30 @@ class YACARE(Clusterer):
         elif self.merge is not None and not np.iterable(self.merge):
             _checks.number("merge", self.merge, least=0)
 
-    def _scores(self, runner: _core.Runner, min_size: int) -> tuple[Reals, float]:
-        """Both criteria at each of ``cutoffs_``, in columns, and their unit of length."""
-        settings = (self.cutoff_floor, min_size)
+    def _score_cutoffs(self, runner: _core.Runner) -> tuple[Reals, float, int]:
+        """The score of each of ``cutoffs_``, its unit of length, and the shortest run."""
+        line = self.ordering_, self.stencil_, self.cutoffs_
+        if not self.stencil_width_:
+            return np.zeros(steps.N_CUTOFFS), 1.0, min(self._min_size(), self._source.n)
+        if self.criterion == "auto":
+            labels, _ = basin_tree(runner, self._source).natural_cut(runner)
+            min_size = self._min_size(np.bincount(labels[labels >= 0]).min())
+            return _core.agreement_scores(runner, labels, *line, min_size), 1.0, min_size
+        settings = self.cutoff_floor, self._min_size()
         if self._sweep is None or self._sweep[0] != settings:
-            scores, unit = np.zeros(2 * steps.N_CUTOFFS), 1.0
-            if self.stencil_width_:
-                space = self._source.space(runner)
-                scores, unit = _core.cutoff_scores(
-                    runner, space, self.ordering_, self.stencil_, self.cutoffs_, min_size
-                )
-            self._sweep = settings, scores.reshape(-1, 2), unit
-        return self._sweep[1:]
+            space = self._source.space(runner)
+            self._sweep = settings, *_core.variance_scores(runner, space, *line, settings[1])
+        _, scores, unit = self._sweep
+        return scores[_CRITERIA.index(self.criterion) :: 2], unit, settings[1]
 
     def _groups(self, runner: _core.Runner) -> list[list[int]]:
-        apart = [[run] for run in range(len(self.runs_))]
-        merge = 1.0 if isinstance(self.merge, str) else self.merge
+        merge, apart = self.merge, [[run] for run in range(len(self.runs_))]
         if merge is None or not apart:
             return apart
+        if isinstance(merge, str):
+            tree = basin_tree(runner, self._source)
+            labels, _ = tree.cut(runner, tree.n_clusters)
+            return steps.group_by_majority(labels[self.ordering_], self.runs_)
         if np.iterable(merge):
             given = [_checks.indices("each group in merge", g, len(apart)).tolist() for g in merge]
             named = [run for group in given for run in group]
@@ -245,12 +258,13 @@ class YACARE(Clusterer):
         return steps.group_by_spread(means, deviations, sizes, merge, self.merge_order)
 
     def _cut(self, runner: _core.Runner) -> None:
-        source, min_size = self._source, self._min_size()
+        source = self._source
         low, high = self.stencil_.min(), self.stencil_.max()
-        self.cutoffs_ = np.linspace(min(low + self.cutoff_floor * (high - low), high), high, steps.N_CUTOFFS)
-        scores, unit = self._scores(runner, min_size)
-        self.criterion_ = _CRITERIA[0] if self.criterion == "auto" else self.criterion
-        scores = scores[:, _CRITERIA.index(self.criterion_)]
+        self.cutoffs_ = np.linspace(
+            min(low + self.cutoff_floor * (high - low), high), high, steps.N_CUTOFFS
+        )
+        scores, unit, min_size = self._score_cutoffs(runner)
+        self.criterion_ = "agreement" if self.criterion == "auto" else self.criterion
         self.cutoff_ = float(self.cutoffs_[scores.argmax()] if self.cutoff is None else self.cutoff)
         with np.errstate(over="ignore", under="ignore"):
             self.scores_ = scores / unit / unit

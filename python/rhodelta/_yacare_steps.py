@@ -72,6 +72,14 @@ def label_runs(order: Integers, runs: Integers, groups: Sequence[Sequence[int]])
     return labels
 
 
+def group_by_majority(labels: Integers, runs: Integers) -> list[list[int]]:
+    """Join the runs whose commonest label is the same. ``labels`` goes along the ordering."""
+    groups: dict[int, list[int]] = {}
+    for run, (start, end) in enumerate(runs):
+        groups.setdefault(int(np.bincount(labels[start:end]).argmax()), []).append(run)
+    return list(groups.values())
+
+
 def group_by_spread(
     means: Reals, deviations: Reals, sizes: Integers, alpha: float, order: str
 ) -> list[list[int]]:

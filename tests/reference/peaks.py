@@ -106,10 +106,3 @@ def ins_labels(D, k, centers):
             _, i, j = min((D[i, j], i, j) for i in open_points for j in np.flatnonzero(labels >= 0))
             labels[i] = labels[j]
     return labels[first_twins(D)]
-
-
-def normalized_cut(edges, labels):
-    """``edges[i, j]`` counts the edges from i to j."""
-    both = edges + edges.T
-    inside = [labels == label for label in np.unique(labels)]
-    return sum(both[c][:, ~c].sum() / max(both[c].sum(), 1) for c in inside)

@@ -52,6 +52,16 @@ def score(D, clusters, criterion):
     return sum((size if by_size else 1) / sigma**2 for size, sigma in sigmas if sigma > 0)
 
 
+def agreement(labels, runs):
+    """The mean F1 measure between each cluster and the runs that hold mostly its points."""
+    clusters = range(labels.max() + 1)
+    chosen = np.full(len(labels), -1)
+    for members in runs:
+        chosen[members] = max(clusters, key=lambda c: np.sum(labels[members] == c))
+    pairs = [(labels == c, chosen == c) for c in clusters]
+    return np.mean([2 * np.sum(a & b) / (a.sum() + b.sum()) for a, b in pairs])
+
+
 def between(D, clusters):
     blocks = [[D[np.ix_(a, b)] for b in clusters] for a in clusters]
     means = np.array([[block.mean() for block in row] for row in blocks])
@@ -85,16 +95,17 @@ def expand(D, clusters, beta):
     labels = np.full(len(D), -1)
     for label, members in enumerate(clusters):
         labels[members] = label
-    if beta is not None and clusters:
-        medoids = [medoid(D, members) for members in clusters]
-        for i in np.flatnonzero(labels < 0):
-            distance, _, label = min((D[i, m], m, label) for label, m in enumerate(medoids))
-            mu, sigma = spread(D, clusters[label])
-            if beta == np.inf or distance < mu + beta * sigma:
-                labels[i] = label
     twins = first_twins(D)
     for first in np.unique(twins):
         labels[twins == first] = next((c for c in labels[twins == first] if c >= 0), -1)
+    clusters = {label: np.flatnonzero(labels == label) for label in set(labels) - {-1}}
+    if beta is not None and clusters:
+        medoids = {label: medoid(D, members) for label, members in clusters.items()}
+        for i in np.flatnonzero(labels < 0):
+            distance, _, label = min((D[i, m], m, label) for label, m in medoids.items())
+            mu, sigma = spread(D, clusters[label])
+            if beta == np.inf or distance < mu + beta * sigma:
+                labels[i] = label
 
     final = np.full(len(D), -1)
     present = sorted(set(labels) - {-1}, key=lambda label: (-np.sum(labels == label), label))

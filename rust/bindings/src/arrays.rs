@@ -6,25 +6,47 @@ use pyo3::prelude::*;
 use rhodelta_core::{NONE, Values};
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
-pub type Reals<'py> = PyReadonlyArray1<'py, f64>;
+pub type Reals<'py> = Input<'py, f64>;
 
-/// An array of either precision.
+/// A borrowed array. One that is strided or, as after some unpickling, misaligned, is copied.
+pub struct Input<'py, T: Element>(PyReadonlyArray1<'py, T>);
+
+impl<'py, T: Element> FromPyObject<'_, 'py> for Input<'py, T> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArray1<T> = object.extract()?;
+        Ok(Self(if array.as_slice().is_ok() {
+            array
+        } else {
+            object.call_method0("copy")?.extract()?
+        }))
+    }
+}
+
+impl<T: Element> Input<'_, T> {
+    pub fn slice(&self) -> PyResult<&[T]> {
+        in_place(&self.0)
+    }
+}
+
+/// An array of either precision, which is never copied.
 #[derive(FromPyObject)]
 pub enum Floats<'py> {
     Single(PyReadonlyArray1<'py, f32>),
-    Double(Reals<'py>),
+    Double(PyReadonlyArray1<'py, f64>),
 }
 
 impl Floats<'_> {
     pub fn values(&self) -> PyResult<Values<'_>> {
         Ok(match self {
-            Self::Single(array) => Values::F32(slice(array)?),
-            Self::Double(array) => Values::F64(slice(array)?),
+            Self::Single(array) => Values::F32(in_place(array)?),
+            Self::Double(array) => Values::F64(in_place(array)?),
         })
     }
 }
 
-pub fn slice<'a, T: Element>(array: &'a PyReadonlyArray1<T>) -> PyResult<&'a [T]> {
+fn in_place<'a, T: Element>(array: &'a PyReadonlyArray1<T>) -> PyResult<&'a [T]> {
     array.as_slice().map_err(|_| PyValueError::new_err("the array must be contiguous and aligned"))
 }
 
@@ -45,8 +67,8 @@ impl<'py> FromPyObject<'_, 'py> for Numbers {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let array: PyReadonlyArray1<i64> = object.extract()?;
-        let values = slice(&array)?;
+        let array: Input<i64> = object.extract()?;
+        let values = array.slice()?;
         if values.iter().fold(false, |any, value| any | !(-1..1 << 31).contains(value)) {
             return Err(PyValueError::new_err("an index or label is out of range"));
         }

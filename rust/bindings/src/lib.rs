@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod allocator;
 mod arrays;
+mod basins;
 mod peaks;
 mod reorder;
 mod runner;
@@ -19,13 +20,16 @@ mod _core {
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
+    use crate::basins::{basin_tree, basin_tree_of_graph, cut_tree};
+    #[pymodule_export]
     use crate::peaks::{
-        Ins, distance_with_neighbors, dpc, follow_parents, halo, ins_similarity, normalized_cut,
+        Ins, best_of_each, distance_with_neighbors, dpc, follow_parents, halo, ins_similarity,
         shared_neighbors, top_centers,
     };
     #[pymodule_export]
     use crate::reorder::{
-        between, chain, cutoff_scores, expand, list_length, medoid, start_integrals, stencil,
+        agreement_scores, between, chain, expand, list_length, medoid, start_integrals, stencil,
+        variance_scores,
     };
     #[pymodule_export]
     use crate::runner::{Runner, available_cores, instruction_set};
@@ -33,4 +37,6 @@ mod _core {
     use crate::space::{Neighbors, Space};
     #[pymodule_export]
     use crate::topology::{Graph, memberships};
+    #[pymodule_export]
+    const BASIN_NEIGHBORS: usize = rhodelta_core::basins::NEIGHBORS;
 }

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use rhodelta_core::Rows;
 use rhodelta_core::peaks::{self, Kernel, Peaks};
 
-use crate::arrays::{Numbers, Owned, Reals, copied, slice};
+use crate::arrays::{Numbers, Owned, Reals, copied};
 use crate::runner::{Runner, run};
 use crate::space::{Neighbors, Space, choose};
 
@@ -54,19 +54,35 @@ pub fn top_centers(
     parent: Numbers,
     count: usize,
 ) -> PyResult<Numbers> {
-    let (density, delta) = (slice(&density)?, slice(&delta)?);
+    let (density, delta) = (density.slice()?, delta.slice()?);
     run(runner, |_| peaks::top_centers(density, delta, &parent.0, count)).map(Numbers)
+}
+
+/// The point of largest density times delta in each cluster.
+#[pyfunction]
+pub fn best_of_each(
+    runner: &Bound<Runner>,
+    density: Reals,
+    delta: Reals,
+    labels: Numbers,
+) -> PyResult<Numbers> {
+    let (density, delta) = (density.slice()?, delta.slice()?);
+    run(runner, |_| peaks::best_of_each(density, delta, &labels.0)).map(Numbers)
 }
 
 /// Labels handed down from the centres.
 #[pyfunction]
 pub fn follow_parents(
     runner: &Bound<Runner>,
-    space: &Space,
+    space: Option<&Space>,
     parent: Numbers,
     centers: Numbers,
 ) -> PyResult<Numbers> {
-    run(runner, |job| peaks::follow_parents(&space.inner, &parent.0, &centers.0, job)).map(Numbers)
+    let follow = |job: &_| match space {
+        Some(space) => peaks::follow_parents(&space.inner, &parent.0, &centers.0, job),
+        None => peaks::follow_links(&parent.0, &centers.0, job),
+    };
+    run(runner, follow).map(Numbers)
 }
 
 /// Which points lie in their cluster's halo.
@@ -79,20 +95,8 @@ pub fn halo(
     labels: Numbers,
     cutoff: f64,
 ) -> PyResult<Owned<bool>> {
-    let (density, delta) = (slice(&density)?, slice(&delta)?);
+    let (density, delta) = (density.slice()?, delta.slice()?);
     run(runner, |job| peaks::halo(&space.inner, density, delta, &labels.0, cutoff, job)).map(Owned)
-}
-
-/// The normalised cut of the labels on the neighbour graph.
-#[pyfunction]
-pub fn normalized_cut(
-    runner: &Bound<Runner>,
-    space: &Space,
-    neighbors: &Neighbors,
-    k: usize,
-    labels: Numbers,
-) -> PyResult<f64> {
-    run(runner, |_| peaks::normalized_cut(&space.inner, &neighbors.0, k, &labels.0))
 }
 
 /// The three arrays of a CSR matrix: values, columns and row starts.

@@ -1,9 +1,9 @@
 //! The stages of YACARE.
 
 use pyo3::prelude::*;
-use rhodelta_core::reorder;
+use rhodelta_core::reorder::{self, Sweep};
 
-use crate::arrays::{Numbers, Owned, Reals, slice};
+use crate::arrays::{Numbers, Owned, Reals};
 use crate::runner::{Runner, run};
 use crate::space::{Neighbors, Space};
 
@@ -48,9 +48,9 @@ pub fn start_integrals(
         .map(Owned)
 }
 
-/// Both criteria at each cut-off, and the unit of length they are measured in.
+/// The paper's two criteria at each cut-off, and the unit of length they are measured in.
 #[pyfunction]
-pub fn cutoff_scores(
+pub fn variance_scores(
     runner: &Bound<Runner>,
     space: &Space,
     order: Numbers,
@@ -58,10 +58,26 @@ pub fn cutoff_scores(
     cutoffs: Reals,
     min_size: usize,
 ) -> PyResult<(Owned<f64>, f64)> {
-    let (space, stencil, cutoffs) = (&space.inner, slice(&stencil)?, slice(&cutoffs)?);
-    let runs = run(runner, |job| reorder::runs(space, &order.0, stencil, cutoffs, min_size, job))?;
-    let (scores, unit) = reorder::cutoff_scores(space, &runs, cutoffs.len());
+    let (stencil, cutoffs) = (stencil.slice()?, cutoffs.slice()?);
+    let (scores, unit) = run(runner, |job| {
+        Sweep::new(&order.0, stencil, cutoffs, min_size)?.variance_scores(&space.inner, job)
+    })?;
     Ok((Owned(scores.into_flattened()), unit))
+}
+
+/// How well the runs at each cut-off recover the labels.
+#[pyfunction]
+pub fn agreement_scores(
+    runner: &Bound<Runner>,
+    labels: Numbers,
+    order: Numbers,
+    stencil: Reals,
+    cutoffs: Reals,
+    min_size: usize,
+) -> PyResult<Owned<f64>> {
+    let (stencil, cutoffs) = (stencil.slice()?, cutoffs.slice()?);
+    run(runner, |job| Sweep::new(&order.0, stencil, cutoffs, min_size)?.agreement(&labels.0, job))
+        .map(Owned)
 }
 
 /// The means and deviations of the distances within and between clusters.

@@ -31,7 +31,6 @@ fn idle_pools(_: Python) -> MutexGuard<'static, (u32, Vec<ThreadPool>)> {
 /// A number of threads, and a function to tell `(stage, done, total)` now and then.
 #[pyclass(frozen, module = "rhodelta._core")]
 pub struct Runner {
-    #[pyo3(get)]
     threads: usize,
     progress: Option<Py<PyAny>>,
 }

@@ -5,7 +5,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rhodelta_core::{self as core, Backend, Layout, Metric, Values};
 
-use crate::arrays::{Floats, Numbers, Owned, Reals, slice};
+use crate::arrays::{Floats, Numbers, Owned, Reals};
 use crate::runner::{Runner, run};
 
 /// The value that goes with a name.
@@ -68,7 +68,7 @@ impl Space {
             search,
             &[("auto", Auto), ("tree", Tree), ("scan", Scan), ("screen", Screen)],
         )?;
-        let (values, settings) = (values.values()?, slice(&settings)?);
+        let (values, settings) = (values.values()?, settings.slice()?);
         let space =
             run(runner, |job| core::Space::from_points(values, dim, metric, settings, job))?;
         Ok(Self { inner: space.with_backend(backend), _matrix: None })

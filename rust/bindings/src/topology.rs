@@ -4,12 +4,12 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rhodelta_core::topology::{self, CMeans, MODES, Modes};
 
-use crate::arrays::{Numbers, Owned, Reals, copied, slice};
+use crate::arrays::{Numbers, Owned, Reals, copied};
 use crate::runner::{Runner, run};
 use crate::space::{Neighbors, Space};
 
 fn rows<'a>(values: &'a Reals) -> PyResult<&'a [Modes]> {
-    match slice(values)?.as_chunks() {
+    match values.slice()?.as_chunks() {
         (rows, []) => Ok(rows),
         _ => Err(PyValueError::new_err(format!("a block has {MODES} columns"))),
     }
@@ -92,8 +92,7 @@ pub fn memberships(
     centers: Numbers,
     fuzzifier: f64,
     tol: f64,
-    max_iter: usize,
-) -> PyResult<Owned<f64>> {
-    let (features, settings) = (slice(&features)?, CMeans { fuzzifier, tol, max_iter });
-    run(runner, |job| topology::memberships(features, dim, &centers.0, settings, job)).map(Owned)
+    max_iter: usize) -> PyResult<(Owned<f64>, usize)> {
+    let (features, settings) = (features.slice()?, CMeans { fuzzifier, tol, max_iter });
+    run(runner, |job| topology::memberships(features, dim, &centers.0, settings, job)).map(|(shares, updates)| (Owned(shares), updates))
 }

@@ -18,6 +18,7 @@
 //! # Ok::<(), rhodelta_core::Error>(())
 //! ```
 
+pub mod basins;
 mod error;
 mod job;
 mod memory;

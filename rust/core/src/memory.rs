@@ -103,6 +103,12 @@ impl<'a, T> Scatter<'a, T> {
         Self { start: values.as_mut_ptr(), len: values.len(), borrow: PhantomData }
     }
 
+    /// Starts to load a short piece that will soon be written.
+    #[inline]
+    pub(crate) fn prefetch(&self, start: usize, len: usize) {
+        prefetch(std::ptr::slice_from_raw_parts(self.start.wrapping_add(start), len));
+    }
+
     /// # Safety
     /// No other live piece may overlap this one.
     #[inline]
@@ -112,4 +118,25 @@ impl<'a, T> Scatter<'a, T> {
         // SAFETY: the range lies in the borrowed slice, and the caller vouches for exclusivity.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(start), len) }
     }
+}
+
+/// Extends the values with zeros to at least `len`.
+pub(crate) fn lengthen<T: Zeroable + Clone>(values: &mut Vec<T>, len: usize) -> Result<()> {
+    if let Some(extra) = len.checked_sub(values.len()) {
+        reserve(values, extra)?;
+        values.resize(len, T::zeroed());
+    }
+    Ok(())
+}
+
+/// Starts to load the ends of a short slice that will soon be needed.
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: *const [T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in [0, values.len() / 2, values.len().saturating_sub(1)] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and a prefetch never faults or reads for the program.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.cast::<T>().wrapping_add(offset).cast()) };
+    }
+    let _ = values;
 }

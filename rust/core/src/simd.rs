@@ -86,3 +86,26 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
         lowest
     })
 }
+
+/// Added to a float, this leaves its nearest whole number in the low bits.
+pub(crate) const ROUNDER: f64 = (1u64 << 52) as f64;
+
+/// `2^-x` to eight digits, for `x` from 0 to 1000.
+#[inline(always)]
+pub(crate) fn inverse_exp2<S: Simd>(x: Vector<S>) -> Vector<S> {
+    const TAYLOR: [f64; 8] = {
+        let (mut series, mut degree) = ([1.0; 8], 1);
+        while degree < 8 {
+            series[degree] = series[degree - 1] * std::f64::consts::LN_2 / degree as f64;
+            degree += 1;
+        }
+        series
+    };
+    let whole = x + ROUNDER;
+    let rest = whole - ROUNDER - x;
+    let mut power = Vector::splat(x.simd, TAYLOR[7]);
+    for degree in (0..7).rev() {
+        power = power.mul_add(rest, TAYLOR[degree]);
+    }
+    (power.bitcast::<Bits<S>>() - (whole.bitcast::<Bits<S>>() << 52)).bitcast()
+}

@@ -22,10 +22,7 @@ pub fn top_centers(
     let n = density.len();
     require!(delta.len() == n && parent.len() == n, "density, delta and parent differ in length");
     require!(count > 0, "n_clusters must be at least 1");
-    let key = |&i: &u32| {
-        let (density, delta) = (density[i as usize], delta[i as usize]);
-        (!(density * delta).to_bits(), density_order(density, i))
-    };
+    let key = |&i: &u32| prominence(density, delta, i);
     let keep_best = |mut points: Vec<u32>| {
         if points.len() > count {
             points.select_nth_unstable_by_key(count, key);
@@ -49,16 +46,42 @@ pub fn top_centers(
     Ok(centers)
 }
 
-/// One label per position: the centres' numbers, and [`NONE`] elsewhere. Also their positions.
-pub(super) fn seed_labels(space: &Space, centers: &[u32]) -> Result<(Vec<u32>, Vec<u32>)> {
-    require!(!centers.is_empty(), "at least one centre is needed");
-    let positions = space.positions_of(centers, "centers")?;
-    let mut labels = memory::filled(space.len(), NONE)?;
-    for (label, &position) in positions.iter().enumerate() {
-        let before = std::mem::replace(&mut labels[position as usize], label as u32);
-        require!(before == NONE, "centers holds {} twice", centers[label]);
+/// Sorts by falling density times delta, and then in density order.
+#[inline(always)]
+fn prominence(density: &[f64], delta: &[f64], index: u32) -> (u64, u128) {
+    let (density, delta) = (density[index as usize], delta[index as usize]);
+    (!(density * delta).to_bits(), density_order(density, index))
+}
+
+/// The point of largest density times delta in each cluster, ranked as by [`top_centers`].
+pub fn best_of_each(density: &[f64], delta: &[f64], labels: &[u32]) -> Result<Vec<u32>> {
+    let n = density.len();
+    require!(delta.len() == n && labels.len() == n, "density, delta and labels differ in length");
+    let clusters = labels.iter().max().map_or(0, |&label| label as usize + 1);
+    require!(clusters <= n, "labels holds an unknown cluster");
+    let mut best = memory::filled(clusters, ((u64::MAX, u128::MAX), NONE))?;
+    for (&label, index) in labels.iter().zip(0..) {
+        let entry = (prominence(density, delta, index), index);
+        if entry < best[label as usize] {
+            best[label as usize] = entry;
+        }
     }
-    Ok((labels, positions))
+    best.sort_unstable();
+    Ok(best.into_iter().map(|entry| entry.1).filter(|&index| index != NONE).collect())
+}
+
+/// One label for each of `n` points: the centres' numbers, and [`NONE`] elsewhere.
+pub(super) fn seed_labels(n: usize, centers: &[u32]) -> Result<Vec<u32>> {
+    require!(!centers.is_empty(), "at least one centre is needed");
+    let mut labels = memory::filled(n, NONE)?;
+    for (label, &center) in centers.iter().enumerate() {
+        require!(
+            labels.get(center as usize) == Some(&NONE),
+            "the centres must be different points"
+        );
+        labels[center as usize] = label as u32;
+    }
+    Ok(labels)
 }
 
 /// Gives each point that is not a centre its parent's label.
@@ -70,44 +93,56 @@ pub fn follow_parents(
     centers: &[u32],
     job: &Job,
 ) -> Result<Vec<u32>> {
-    let n = space.len();
-    let (seeds, centers) = seed_labels(space, centers)?;
+    let centers = space.positions_of(centers, "centers")?;
+    // Paths are short hops in stored order, and leaps across memory in input order.
     let mut parent = space.by_position(parent, "parent")?;
-    require!(
-        parent.iter().all(|&p| p == NONE || (p as usize) < n),
-        "parent holds an unknown point"
-    );
     parent
         .par_iter_mut()
         .with_min_len(memory::GRAIN)
-        .filter(|p| **p != NONE)
-        .for_each(|p| *p = space.position[*p as usize]);
+        .for_each(|p| *p = space.position.get(*p as usize).copied().unwrap_or(*p));
+    let labels =
+        hand_down(&parent, &centers, |orphan| nearest_center(space, orphan, &centers), job)?;
+    space.by_index(|position| labels[position])
+}
+
+/// Like [`follow_parents`] without distances: a point with no parent joins the first centre.
+pub fn follow_links(parent: &[u32], centers: &[u32], job: &Job) -> Result<Vec<u32>> {
+    hand_down(parent, centers, |_| 0, job)
+}
+
+fn hand_down(
+    parent: &[u32],
+    centers: &[u32],
+    adopt: impl Fn(u32) -> u32 + Sync,
+    job: &Job,
+) -> Result<Vec<u32>> {
+    let n = parent.len();
     // Threads that race along one path write the same label.
-    let labels: Vec<AtomicU32> = seeds.into_iter().map(AtomicU32::new).collect();
+    let labels: Vec<_> = seed_labels(n, centers)?.into_iter().map(AtomicU32::new).collect();
     job.share(
         spans(n, memory::GRAIN),
         || Ok(Vec::new()),
-        |path, positions| {
-            for mut at in positions {
+        |path, points| {
+            for mut at in points {
                 let label = loop {
                     match (labels[at].load(Relaxed), parent[at]) {
                         (NONE, NONE) => {
                             path.push(at);
-                            break nearest_center(space, at as u32, &centers);
+                            break adopt(at as u32);
                         }
                         (NONE, next) => {
                             path.push(std::mem::replace(&mut at, next as usize));
-                            require!(path.len() <= n, "the parents form a cycle");
+                            require!(at < n && path.len() <= n, "the parents do not form a tree");
                         }
                         (label, _) => break label,
                     }
                 };
-                path.drain(..).for_each(|position| labels[position].store(label, Relaxed));
+                path.drain(..).for_each(|point| labels[point].store(label, Relaxed));
             }
             Ok(())
         },
     )?;
-    space.by_index(|position| labels[position].load(Relaxed))
+    Ok(labels.into_iter().map(AtomicU32::into_inner).collect())
 }
 
 fn nearest_center(space: &Space, from: u32, centers: &[u32]) -> u32 {

@@ -19,13 +19,13 @@ pub struct Peaks {
 
 /// Sorts by falling density, which is never negative, and then by index.
 #[inline(always)]
-pub(super) fn density_order(density: f64, index: u32) -> u128 {
+pub(crate) fn density_order(density: f64, index: u32) -> u128 {
     u128::from(!density.to_bits()) << 64 | u128::from(index) << 32
 }
 
 impl Peaks {
     /// `density` is by position. Most parents are read off `neighbors`, if there are any.
-    pub(super) fn new(
+    pub(crate) fn new(
         space: &Space,
         density: &[f64],
         neighbors: Option<&Neighbors>,

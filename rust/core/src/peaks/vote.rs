@@ -21,7 +21,8 @@ pub(super) fn assign(
     job: &Job,
 ) -> Result<Vec<u32>> {
     let (n, k) = (space.len(), ins.k);
-    let (mut labels, mut labelled) = seed_labels(space, centers)?;
+    let mut labelled = space.positions_of(centers, "centers")?;
+    let mut labels = seed_labels(n, &labelled)?;
     memory::reserve(&mut labelled, n)?;
     job.begin("assigning", n);
     let mut next = 0;

@@ -5,13 +5,15 @@
 
 mod chain;
 mod clusters;
+mod expand;
 mod moments;
 mod runs;
 mod starts;
 mod stencil;
 
 pub use chain::{chain, list_length};
-pub use clusters::{Between, between, expand, medoid};
-pub use runs::{Run, cutoff_scores, runs};
+pub use clusters::{Between, between};
+pub use expand::{expand, medoid};
+pub use runs::Sweep;
 pub use starts::start_integrals;
 pub use stencil::stencil;

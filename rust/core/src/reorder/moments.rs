@@ -1,6 +1,6 @@
 //! Sums of distances and of their squares, a block of points at a time.
 
-use crate::simd::vectorized;
+use crate::simd::*;
 use crate::space::Tile;
 use crate::{Job, Result, Space};
 
@@ -65,6 +65,29 @@ impl Sums {
                 }
             });
             (self.first, self.second) = (first, second);
+        }
+        Ok(())
+    }
+
+    /// Like [`Sums::add`], and also adds each of `others`' distances to the block to its own sum.
+    pub fn add_mutually(
+        &mut self,
+        space: &Space,
+        others: &[u32],
+        theirs: &mut [f64],
+        job: &Job,
+    ) -> Result<()> {
+        let scale = space.magnitude().recip();
+        for (others, theirs) in others.chunks(Tile::ROWS).zip(theirs.chunks_mut(Tile::ROWS)) {
+            self.add(space, others, 0.0, job)?;
+            vectorized!(simd => for (r, sum) in theirs.iter_mut().enumerate() {
+                let (whole, rest) = self.tile.row(r).as_chunks();
+                let mut total = Vector::splat(simd, 0.0);
+                for values in whole {
+                    total += Vector::load_array_ref(simd, values);
+                }
+                *sum += rest.iter().fold(total.reduce_sum(), |total, value| total + value) * scale;
+            });
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::{Job, Neighbors, Result, Space, memory};
 /// Up to this many points, a matrix of costly distances pays for itself over many chains.
 const SMALL: usize = 2048;
 /// The most entries in a table of weights, or in one thread's batch of chains.
-const TABLE: usize = 1 << 22;
+const TABLE: usize = 1 << 23;
 
 /// The trapezoid integral of Δd along the chain from each start.
 pub fn start_integrals(
@@ -29,24 +29,27 @@ pub fn start_integrals(
     let starts = space.positions_of(starts, "starts")?;
     let mut integrals = memory::zeros(starts.len())?;
     let batch =
-        starts.len().div_ceil(2 * rayon::current_num_threads()).min(TABLE / n).clamp(1, 512);
+        starts.len().div_ceil(2 * rayon::current_num_threads()).min(TABLE / n).clamp(1, 1024);
     // The choice must not depend on the threads, since the two methods round differently.
-    let band = 2 * width * starts.len().min(TABLE / n).min(512);
+    let band = 2 * width * starts.len().min(TABLE / n).min(1024);
     if band > 2 * n && 8 * width * width < TABLE {
         let weights = Weights::new(n, width)?;
+        let mut guide = memory::zeros(n)?;
+        walker.walk(&space.position[..1], &mut guide, job)?;
+        let rows = ByRows { guide_places: memory::invert(&guide)?, guide, walker, weights };
         job.begin("starts", 2 * starts.len());
-        return job
-            .share(
-                integrals.chunks_mut(batch).zip(starts.chunks(batch)),
-                Tile::scratch,
-                |tile, (out, starts)| by_rows(&walker, starts, &weights, tile, out, job),
-            )
-            .map(|()| integrals);
+        let tasks = integrals.chunks_mut(batch).zip(starts.chunks(batch));
+        job.share(
+            tasks,
+            || Batch::new(space, &rows.guide, batch),
+            |batch, (out, starts)| rows.integrate(starts, batch, out, job),
+        )?;
+        return Ok(integrals);
     }
     job.begin("starts", starts.len() * n);
     job.share(integrals.iter_mut().zip(&starts), no_scratch, |(), (integral, &start)| {
         let mut order = memory::zeros(n)?;
-        walker.walk(start, &mut order, job)?;
+        walker.walk(&[start], &mut order, job)?;
         *integral = along(space, &order, width, job)?
             .windows(2)
             .map(|pair| pair[0].midpoint(pair[1]))
@@ -93,62 +96,97 @@ impl Weights {
 }
 
 /// Integrates a batch of chains point by point, so that each row of distances is read once.
-fn by_rows(
-    walker: &Walker,
-    starts: &[u32],
-    weights: &Weights,
-    tile: &mut Tile,
-    out: &mut [f64],
-    job: &Job,
-) -> Result<()> {
-    let (space, n) = (walker.space, walker.space.len());
-    // Chains mostly retrace each other, so going through the points in the order of one chain
-    // moves slowly along all of them. It is the same chain for every batch, to fix the sums.
-    let mut guide = memory::zeros(n)?;
-    walker.walk(space.position[0], &mut guide, job)?;
-    let guide_places = memory::invert(&guide)?;
-    let (mut orders, mut places) =
-        (memory::table::<u32>(starts.len(), n)?, memory::table::<u32>(starts.len(), n)?);
-    for ((order, places), &start) in
-        orders.chunks_exact_mut(n).zip(places.chunks_exact_mut(n)).zip(starts)
-    {
-        walker.walk(start, order, job)?;
-        order
-            .iter()
-            .zip(0..)
-            .for_each(|(&point, place)| places[guide_places[point as usize] as usize] = place);
-        job.advance(1)?;
-    }
-    tile.reserve(space, LANES, n)?;
-    tile.set_columns(space, &memory::select(n, |_| true)?);
-    for (group, points) in guide.chunks(LANES).enumerate() {
-        job.check()?;
-        tile.fill(space, points);
-        for ((order, places), integral) in
-            orders.chunks_exact(n).zip(places.chunks_exact(n)).zip(out.iter_mut())
-        {
-            for (r, &place) in places[group * LANES..][..points.len()].iter().enumerate() {
-                *integral += weighted_sum(
-                    tile.row(r),
-                    &order[place as usize + 1..],
-                    weights.at(place as usize),
-                );
-            }
-        }
-    }
-    job.advance(starts.len())
+struct ByRows<'a> {
+    walker: Walker<'a>,
+    weights: Weights,
+    /// Chains mostly retrace each other, so taking the points in the order of one chain moves
+    /// slowly along all of them. It is the same chain for every batch, to fix the sums' order.
+    guide: Vec<u32>,
+    guide_places: Vec<u32>,
 }
 
+struct Batch {
+    tile: Tile,
+    /// Each chain's points, by their place in the guide: a step then stays within a cache line.
+    orders: Vec<u32>,
+    /// For each chain, its place for each point of the guide.
+    places: Vec<u32>,
+}
+
+impl Batch {
+    fn new(space: &Space, guide: &[u32], chains: usize) -> Result<Self> {
+        let (n, mut tile) = (space.len(), Tile::default());
+        tile.reserve(space, LANES, n)?;
+        tile.set_columns(space, guide);
+        Ok(Self { tile, orders: memory::table(chains, n)?, places: memory::table(chains, n)? })
+    }
+}
+
+impl ByRows<'_> {
+    fn integrate(
+        &self,
+        starts: &[u32],
+        batch: &mut Batch,
+        out: &mut [f64],
+        job: &Job,
+    ) -> Result<()> {
+        let (space, n) = (self.walker.space, self.guide.len());
+        let Batch { tile, orders, places } = batch;
+        let orders = &mut orders[..starts.len() * n];
+        self.walker.walk(starts, orders, job)?;
+        for (order, places) in orders.chunks_exact_mut(n).zip(places.chunks_exact_mut(n)) {
+            for (point, place) in order.iter_mut().zip(0..) {
+                *point = self.guide_places[*point as usize];
+                places[*point as usize] = place;
+            }
+        }
+        job.advance(starts.len())?;
+        let plain = self.weights.plain.0..self.weights.plain.1;
+        for (group, points) in self.guide.chunks(LANES).enumerate() {
+            job.check()?;
+            tile.fill(space, points);
+            for (four, out) in out.chunks_mut(4).enumerate() {
+                let chains: [usize; 4] =
+                    std::array::from_fn(|i| (4 * four + i.min(out.len() - 1)) * n);
+                for r in 0..points.len() {
+                    let at = chains.map(|chain| places[chain + group * LANES + r] as usize);
+                    let next: [&[u32]; 4] =
+                        std::array::from_fn(|i| &orders[chains[i] + at[i] + 1..]);
+                    let row = &tile.row(r)[..n];
+                    // SAFETY: `orders` holds only places in the guide, and the row has an entry for each.
+                    let sums = unsafe {
+                        if at.iter().all(|place| plain.contains(place)) {
+                            weighted_sums(row, next, self.weights.at(at[0]))
+                        } else {
+                            [0, 1, 2, 3]
+                                .map(|i| weighted_sums(row, [next[i]], self.weights.at(at[i]))[0])
+                        }
+                    };
+                    out.iter_mut().zip(sums).for_each(|(integral, sum)| *integral += sum);
+                }
+            }
+        }
+        job.advance(starts.len())
+    }
+}
+
+/// For each list, the weighted sum of the distances to its first points.
+///
+/// # Safety
+/// Every point must be a valid index into `distances`.
 #[inline(always)]
-fn weighted_sum(distances: &[f64], points: &[u32], weights: &[f64]) -> f64 {
-    let (points, points_left) = points[..weights.len()].as_chunks::<4>();
-    let (weights, weights_left) = weights.as_chunks::<4>();
-    let mut sums = [0.0; 4];
-    for (points, weights) in points.iter().zip(weights) {
-        (0..4).for_each(|i| sums[i] += distances[points[i] as usize] * weights[i]);
+unsafe fn weighted_sums<const N: usize>(
+    distances: &[f64],
+    lists: [&[u32]; N],
+    weights: &[f64],
+) -> [f64; N] {
+    let lists = lists.map(|list| &list[..weights.len()]);
+    let mut sums = [0.0; N];
+    for (lag, weight) in weights.iter().enumerate() {
+        for i in 0..N {
+            // SAFETY: the caller vouches for the points.
+            sums[i] += weight * unsafe { distances.get_unchecked(lists[i][lag] as usize) };
+        }
     }
-    for (&point, weight) in points_left.iter().zip(weights_left) {
-        sums[0] += distances[point as usize] * weight;
-    }
-    (sums[0] + sums[1]) + (sums[2] + sums[3])
+    sums
 }

@@ -7,6 +7,7 @@ use crate::memory::{self, Scatter};
 use crate::{Job, Result, Space, Values};
 
 /// The `k` nearest points of every point of one [`Space`], itself first.
+#[derive(Clone)]
 pub struct Neighbors {
     /// Entries stored for each point.
     pub(crate) k: usize,
@@ -101,12 +102,19 @@ impl Space<'_> {
                 (*distance, *stored) = (hit.distance, name(hit).into());
             }
         };
+        // Rows lie far apart, and the search hides the wait for them.
+        let expect = |position: usize| {
+            let point =
+                Hit { distance: 0.0, index: self.index[position], position: position as u32 };
+            tables.0.prefetch(name(&point) as usize * k, k);
+            tables.1.prefetch(name(&point) as usize * k, k);
+        };
         match self.tree_for_nearest(true, job)?.filter(|_| k <= tree_neighbors::LONGEST) {
             Some(indexed) => job.for_each(
                 "neighbours",
                 spans(n, 256),
                 || Ok(Default::default()),
-                |scratch, span| indexed.neighborhoods(span, k, &store, scratch, job),
+                |scratch, span| indexed.neighborhoods(span, k, expect, store, scratch, job),
             ),
             None => self.neighborhoods_of(
                 &memory::tabulate(n, |p| p as u32)?,

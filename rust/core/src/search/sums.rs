@@ -26,8 +26,6 @@ pub(crate) enum Weight {
 
 /// Gaussian terms are multiples of `2^-44`: the smallest, 1.1e-7, keeps six digits.
 const FRACTION_BITS: u64 = 44;
-/// Added to a float, this leaves its nearest whole number in the low bits.
-const ROUNDER: f64 = (1u64 << 52) as f64;
 /// This many terms fit in 64 bits.
 const SAFE_TERMS: usize = 1 << (63 - FRACTION_BITS);
 
@@ -54,38 +52,20 @@ impl Weight {
             Self::Count(_) => Bits::splat(simd, 1),
             Self::Gaussian(width) => {
                 let scaled = distance * (std::f64::consts::LOG2_E.sqrt() / width).min(f64::MAX);
-                let exponent = scaled * scaled;
-                let whole = exponent + ROUNDER;
-                let rest = whole - ROUNDER - exponent;
-                let mut power = Vector::splat(simd, POWER_SERIES[7]);
-                for degree in (0..7).rev() {
-                    power = power.mul_add(rest, POWER_SERIES[degree]);
-                }
-                let scale =
-                    (Bits::splat(simd, 1023 + FRACTION_BITS) - whole.bitcast::<Bits<S>>()) << 52;
-                power.mul_add(scale.bitcast::<Vector<S>>(), ROUNDER).bitcast::<Bits<S>>()
-                    - ROUNDER.to_bits()
+                let term =
+                    inverse_exp2(scaled * scaled).mul_add((1u64 << FRACTION_BITS) as f64, ROUNDER);
+                term.bitcast::<Bits<S>>() - ROUNDER.to_bits()
             }
         };
         distance.simd_lt(self.radius()).select(term, Bits::splat(simd, 0))
     }
 }
 
-/// Taylor coefficients of `2^x`, good to 1e-8 for `|x| <= 1/2`.
-const POWER_SERIES: [f64; 8] = {
-    let (mut series, mut degree) = ([1.0; 8], 1);
-    while degree < 8 {
-        series[degree] = series[degree - 1] * std::f64::consts::LN_2 / degree as f64;
-        degree += 1;
-    }
-    series
-};
-
 impl Space<'_> {
     /// For each position, the sum of the weights of all other points.
     pub(crate) fn kernel_sums(&self, weight: Weight, job: &Job) -> Result<Vec<f64>> {
         let n = self.len();
-        let finish = |total: u128| (total - weight.one()) as f64 / weight.one() as f64;
+        let finish = |total: u128| total.saturating_sub(weight.one()) as f64 / weight.one() as f64;
         let steps = |indexed: Indexed| {
             self.trial(indexed, job, |first, budget| {
                 indexed.sum(first, weight, budget, &mut Vec::new()).1

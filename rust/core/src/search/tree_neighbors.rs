@@ -123,18 +123,20 @@ impl Indexed<'_> {
         })
     }
 
-    /// Calls `take` with the `k` nearest of each position, itself first.
+    /// Calls `take` with the `k` nearest of each position, itself first, soon after `expect`.
     pub fn neighborhoods(
         self,
         positions: Range<usize>,
         k: usize,
-        take: &(impl Fn(&[Hit]) + ?Sized),
+        expect: impl Fn(usize),
+        take: impl Fn(&[Hit]),
         scratch: &mut Scratch,
         job: &Job,
     ) -> Result<()> {
         let (mut doubts, mut collectors) = (Vec::new(), Vec::new());
         for first in positions.clone().step_by(LANES) {
             job.check()?;
+            (first..positions.end.min(first + LANES)).for_each(&expect);
             self.find_keys(first, k, usize::MAX, scratch);
             let doubtful = self.read_keys(k, scratch);
             let lists = scratch.hits.chunks_exact(k).zip(first as u32..positions.end as u32);

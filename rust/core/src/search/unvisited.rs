@@ -18,9 +18,10 @@ enum Method<'a> {
         levels: Levels,
         panel: Vec<Lanes>,
     },
-    /// `remaining` may still hold visited points; each query sweeps them out.
+    /// `remaining` also holds `stale` visited points, which are swept out now and then.
     Scan {
         remaining: Vec<u32>,
+        stale: usize,
         tile: Tile,
     },
 }
@@ -39,7 +40,11 @@ impl<'a> Unvisited<'a> {
                 levels: Levels::new(space, memory::zeros(n)?)?,
                 panel: Vec::new(),
             },
-            None => Method::Scan { remaining: memory::select(n, |_| true)?, tile: Tile::default() },
+            None => Method::Scan {
+                remaining: memory::select(n, |_| true)?,
+                stale: 0,
+                tile: Tile::default(),
+            },
         };
         Ok(Self { space, visited: memory::zeros(n)?, method })
     }
@@ -52,8 +57,9 @@ impl<'a> Unvisited<'a> {
     #[inline(always)]
     pub fn visit(&mut self, position: u32) {
         self.visited[position as usize] = true;
-        if let Method::Tree { levels, .. } = &mut self.method {
-            levels.hide(position);
+        match &mut self.method {
+            Method::Tree { levels, .. } => levels.hide(position),
+            Method::Scan { stale, .. } => *stale += 1,
         }
     }
 
@@ -66,18 +72,22 @@ impl<'a> Unvisited<'a> {
                 indexed.collect(panel, Some(levels), &mut closest);
                 closest[0].best.position
             }
-            Method::Scan { remaining, tile } => {
-                let mut kept = 0;
-                for at in 0..remaining.len() {
-                    let position = remaining[at];
-                    remaining[kept] = position;
-                    kept += usize::from(!self.visited[position as usize]);
+            Method::Scan { remaining, stale, tile } => {
+                let (space, visited) = (self.space, &self.visited[..]);
+                if *stale as f64 * space.lone_distance_cost() > remaining.len() as f64 {
+                    let mut kept = 0;
+                    for at in 0..remaining.len() {
+                        let position = remaining[at];
+                        remaining[kept] = position;
+                        kept += usize::from(!visited[position as usize]);
+                    }
+                    remaining.truncate(kept);
+                    *stale = 0;
                 }
-                remaining.truncate(kept);
                 let (mut best, mut least) = (NONE, f64::INFINITY);
-                let space = self.space;
                 tile.stream_from(space, from, remaining, |position, distance| {
                     if distance <= least
+                        && !visited[position as usize]
                         && (distance < least || space.index_of(position) < space.index_of(best))
                     {
                         (best, least) = (position, distance);

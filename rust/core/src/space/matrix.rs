@@ -14,6 +14,8 @@ const DIAGONAL_ROUNDING: f64 = 0.02;
 const ASYMMETRY_ROUNDING: f64 = 1e-3;
 const NEGATIVE_ROUNDING: f64 = 1e-6;
 
+const SIMILARITIES: &str = "; if it holds similarities, convert them to distances";
+
 /// How a distance matrix is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
@@ -103,25 +105,48 @@ impl<'a> Matrix<'a> {
         consecutive: bool,
         out: &mut [f64],
     ) {
-        let tidy = |value: T| if value.into() > 0.0 { value.into() } else { 0.0 };
         let first = columns[0] as usize;
         if self.condensed && !(consecutive && row < first) {
-            for (out, column) in out.iter_mut().zip(columns.iter().map(|&c| c as usize)) {
-                let (low, high) = (row.min(column), row.max(column));
-                *out = if low == high { 0.0 } else { tidy(values[self.offset(low, high)]) };
+            let mut out = out.iter_mut();
+            return self
+                .stream(row, columns, |_, distance| *out.next().expect("one for each") = distance);
+        }
+        if !consecutive {
+            let stored = &values[row * self.n..][..self.n];
+            if columns.len() * 16 > self.n {
+                // Memory delivers a whole row in order faster than most of it at random.
+                stored
+                    .chunks(192 / size_of::<T>())
+                    .for_each(|lines| crate::memory::prefetch(lines));
             }
-        } else if consecutive {
-            let stored = &values[self.offset(row, first)..][..out.len()];
-            vectorized!(_ => out.iter_mut().zip(stored).for_each(|(out, &value)| *out = tidy(value)));
-            if let Some(diagonal) = out.get_mut(row.wrapping_sub(first)) {
-                *diagonal = 0.0;
+            out.iter_mut()
+                .zip(columns)
+                .for_each(|(out, &column)| *out = stored[column as usize].into());
+            return vectorized!(_ => for (out, &column) in out.iter_mut().zip(columns) {
+                *out = if column as usize == row { 0.0 } else { tidy(*out) };
+            });
+        }
+        let stored = &values[self.offset(row, first)..][..out.len()];
+        vectorized!(_ => out.iter_mut().zip(stored).for_each(|(out, &value)| *out = tidy(value)));
+        if let Some(diagonal) = out.get_mut(row.wrapping_sub(first)) {
+            *diagonal = 0.0;
+        }
+    }
+
+    /// Calls `take(column, distance)` for each of the columns of one row.
+    #[inline(always)]
+    pub(super) fn stream(&self, row: usize, columns: &[u32], mut take: impl FnMut(u32, f64)) {
+        typed!(self, values => if self.condensed {
+            for &column in columns {
+                let (low, high) = (row.min(column as usize), row.max(column as usize));
+                take(column, if low == high { 0.0 } else { tidy(values[self.offset(low, high)]) });
             }
         } else {
             let stored = &values[row * self.n..][..self.n];
-            for (out, &column) in out.iter_mut().zip(columns) {
-                *out = if column as usize == row { 0.0 } else { tidy(stored[column as usize]) };
+            for &column in columns {
+                take(column, if column as usize == row { 0.0 } else { tidy(stored[column as usize]) });
             }
-        }
+        });
     }
 
     /// Refuses anything but distances with rounding-size flaws, and returns the largest.
@@ -141,7 +166,7 @@ impl<'a> Matrix<'a> {
         require!(
             value <= DIAGONAL_ROUNDING * largest,
             "the distance matrix has {value} on its diagonal at row {i}, column {i}, where 0 \
-             belongs; if it holds similarities, convert them to distances"
+             belongs{SIMILARITIES}"
         );
         let Worst(gap, row, column) = self.asymmetry(values, job)?;
         require!(
@@ -178,6 +203,7 @@ impl<'a> Matrix<'a> {
         let row = (0..self.n).take_while(|&row| start(row) <= at).last().unwrap_or(0);
         let column = at - start(row) + if self.condensed { row + 1 } else { 0 };
         let (row, column) = if layout == Layout::Columns { (column, row) } else { (row, column) };
+        let hint = if values[at].into() < 0.0 { SIMILARITIES } else { "" };
         let what = match values[at].into() {
             value if value.is_nan() => "NaN".to_owned(),
             value if value.is_infinite() => "infinity".to_owned(),
@@ -185,19 +211,26 @@ impl<'a> Matrix<'a> {
             value => format!("{value:e}, a value too large to add up,"),
         };
         Err(crate::Error::Invalid(format!(
-            "the distance matrix contains {what} at row {row}, column {column}"
+            "the distance matrix contains {what} at row {row}, column {column}{hint}"
         )))
     }
 
     /// The largest difference between an entry and its mirror image.
     fn asymmetry<T: Element>(&self, values: &[T], job: &Job) -> Result<Worst> {
         const TILE: usize = 64;
+        // Wide enough that a mirrored read uses most of each page of a mapped file.
+        const BAND: usize = 8 * TILE;
         let n = self.n;
         let overall = Mutex::new(Worst::default());
         let mirror = || Ok(vec![[0.0; TILE]; TILE]);
-        job.for_each("checking", spans(n, TILE), mirror, |mirror, rows| {
+        job.for_each("checking", spans(n, BAND), mirror, |mirror, band| {
             let mut worst = Worst::default();
-            for columns in spans(n, TILE).skip(rows.start / TILE) {
+            let from_band = |end: usize| spans(end, TILE).skip(band.start / TILE);
+            let tiles = from_band(n).flat_map(|columns| {
+                from_band(band.end.min(columns.end)).map(move |rows| (rows, columns.clone()))
+            });
+            for (rows, columns) in tiles {
+                job.check()?;
                 for (c, column) in columns.clone().enumerate() {
                     for (r, &value) in values[column * n..][rows.clone()].iter().enumerate() {
                         mirror[r][c] = value.into();
@@ -225,4 +258,10 @@ impl<'a> Matrix<'a> {
 #[inline(always)]
 pub(super) fn condensed_offset(n: usize, row: usize, column: usize) -> usize {
     row * n - row * (row + 1) / 2 + (column - row - 1)
+}
+
+/// Turns a rounding error below zero into zero.
+#[inline(always)]
+fn tidy<T: Element>(value: T) -> f64 {
+    if value.into() > 0.0 { value.into() } else { 0.0 }
 }

@@ -74,16 +74,8 @@ impl Tile {
         others: &[u32],
         mut take: impl FnMut(u32, f64),
     ) {
-        // A matrix is best read along one row. Points are best not packed for a single use.
-        if let Source::Matrix(_) = space.source {
-            for others in others.chunks(1024) {
-                self.set_columns(space, others);
-                self.fill(space, &[from]);
-                others
-                    .iter()
-                    .zip(self.row(0))
-                    .for_each(|(&other, &distance)| take(other, distance));
-            }
+        if let Source::Matrix(matrix) = &space.source {
+            matrix.stream(from as usize, others, take);
         } else {
             self.set_columns(space, &[from]);
             for others in others.chunks(Self::ROWS) {

@@ -17,14 +17,14 @@ pub struct CMeans {
 
 /// Row-major memberships of row-major `features`, starting from the features of `centers`.
 ///
-/// A point at distance zero from some centres is shared equally among those.
+/// Also returns the number of updates. A point at distance zero from some centres is shared equally among those.
 pub fn memberships(
     features: &[f64],
     dim: usize,
     centers: &[u32],
     settings: CMeans,
     job: &Job,
-) -> Result<Vec<f64>> {
+) -> Result<(Vec<f64>, usize)> {
     require!(
         dim > 0 && features.len().is_multiple_of(dim),
         "the features do not make rows of {dim}"
@@ -56,7 +56,7 @@ pub fn memberships(
             Ok(())
         })?;
         if round > 0 && parts.chunks(width).all(|part| part[width - 1] < settings.tol) {
-            break;
+            return Ok((shares, round));
         }
         let mut total = memory::zeros::<f64>(width)?;
         parts
@@ -71,7 +71,7 @@ pub fn memberships(
         }
         job.advance(1)?;
     }
-    Ok(shares)
+    Ok((shares, settings.max_iter))
 }
 
 /// Renews one point's shares, and adds it to its task's sums.
@@ -104,7 +104,13 @@ fn update(
     for (share, fresh) in shares.iter_mut().zip(fresh.iter_mut()) {
         most = most.max((*fresh * scale - *share).abs().to_bits());
         *share = *fresh * scale;
-        *fresh = if fuzzifier == 2.0 { *share * *share } else { share.powf(fuzzifier) };
+        *fresh = *share * *share;
+    }
+    if fuzzifier != 2.0 {
+        fresh
+            .iter_mut()
+            .zip(shares.iter())
+            .for_each(|(weight, share)| *weight = share.powf(fuzzifier));
     }
     moved[0] = f64::from_bits(most);
     for (value, sums) in point.iter().chain(&[1.0]).zip(sums.chunks_exact_mut(clusters)) {

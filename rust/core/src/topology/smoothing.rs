@@ -5,7 +5,7 @@
 use super::Graph;
 use crate::error::require;
 use crate::job::{no_scratch, spans};
-use crate::simd::vectorized;
+use crate::simd::*;
 use crate::{Job, Result, memory};
 
 /// The number of vectors smoothed together.
@@ -35,15 +35,18 @@ impl Graph {
             out.chunks_mut(TASK).zip(spans(block.len(), TASK)),
             no_scratch,
             |(), (out, nodes)| {
-                vectorized!(_ => for (out, node) in out.iter_mut().zip(nodes) {
-                    let mut sum = [0.0; MODES];
-                    for &link in self.links.row(node) {
-                        add_scaled(&mut sum, roots[link as usize], &block[link as usize]);
+                vectorized!(simd => for (out, node) in out.iter_mut().zip(nodes) {
+                let mut sums = [Vector::splat(simd, 0.0); 2];
+                for &link in self.links.row(node) {
+                    let (halves, root) = (block[link as usize].as_chunks().0, roots[link as usize]);
+                    for half in 0..2 {
+                        sums[half] += Vector::load_array_ref(simd, &halves[half]) * root;
                     }
-                    sum.iter_mut().for_each(|value| *value *= roots[node]);
-                    update(out, sum, node);
-                });
-                Ok(())
+                }
+                let row = [(sums[0] * roots[node]).to_array(), (sums[1] * roots[node]).to_array()];
+                update(out, bytemuck::cast(row), node);
+            });
+            Ok(())
             },
         )
     }
@@ -96,15 +99,18 @@ impl Graph {
             (0..MODES).for_each(|i| add_scaled(&mut row, block[node][i], &rotation[i]));
             row
         };
-        let (mut current, mut previous) =
-            (memory::tabulate(block.len(), rotate)?, memory::zeros(block.len())?);
+        // Stored as vectors, so that no row straddles a third cache line.
+        let aligned = |node: usize| bytemuck::cast::<Modes, [Lanes; 2]>(rotate(node));
+        let mut buffers = [memory::tabulate(block.len(), aligned)?, memory::zeros(block.len())?];
+        let [mut current, mut previous] =
+            buffers.each_mut().map(|rows| bytemuck::cast_slice_mut::<_, Modes>(rows));
         job.begin("smoothing", steps);
         for step in 0..steps {
             let gain = if step == 0 { 1.0 } else { 2.0 } / (1.0 + edge);
             self.step(
-                &current,
+                current,
                 &roots,
-                &mut previous,
+                previous,
                 #[inline(always)]
                 |out, stepped, node| {
                     for i in 0..MODES {
@@ -117,7 +123,7 @@ impl Graph {
             std::mem::swap(&mut current, &mut previous);
             job.advance(1)?;
         }
-        Ok(current)
+        memory::tabulate(block.len(), |node| current[node])
     }
 }
 

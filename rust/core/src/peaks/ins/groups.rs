@@ -1,11 +1,14 @@
 //! Ins for a group of close points at a time, from one tile of the distances around them.
 //!
 //! For each `i`, `g(q)`, the summed distance from `q` to `i`'s neighbours, is computed once for
-//! every `q` nearby. A denominator is then `k` look-ups.
+//! every `q` nearby. A denominator is then `k` look-ups, done for eight `i` at once.
 
 use std::ops::Range;
 
-use super::sharing::{Counter, Row, Sharing, Take};
+use fearless_simd::u16x8;
+
+use super::sharing::{Row, Sharing, Take};
+use super::surroundings::Surroundings;
 use crate::job::spans;
 use crate::simd::*;
 use crate::space::Tile;
@@ -14,95 +17,16 @@ use crate::{Job, Result, memory};
 /// A group whose tile would take more cycles than this is halved, to bound memory and delay.
 const LARGEST_TILE: f64 = 4e7;
 
-/// The points that a group needs, numbered locally in the order they were met.
-struct Surroundings {
-    /// Each position's local number plus one; zero between groups.
-    local: Vec<u32>,
-    /// Positions by local number: the group's neighbours, those who list one, their neighbours.
-    members: Vec<u32>,
-    neighbors: usize,
-    sharers: usize,
-    len: usize,
-    listed_by_starts: Vec<usize>,
-    listed_by: Vec<u32>,
-    /// The sharers' neighbour lists.
-    lists: Vec<u32>,
-}
-
-impl Surroundings {
-    fn new(n: usize) -> Result<Self> {
-        let (local, members) = (memory::zeros(n)?, memory::zeros(n + 1)?);
-        let (listed_by_starts, listed_by, lists) = Default::default();
-        Ok(Self {
-            local,
-            members,
-            neighbors: 0,
-            sharers: 0,
-            len: 0,
-            listed_by_starts,
-            listed_by,
-            lists,
-        })
-    }
-
-    /// Appends the local numbers of the positions, numbering those that are new.
-    #[inline(always)]
-    fn number(
-        local: &mut [u32],
-        members: &mut [u32],
-        len: &mut usize,
-        positions: &[u32],
-        out: &mut Vec<u32>,
-    ) -> Result<()> {
-        memory::reserve(out, positions.len())?;
-        let mut count = *len;
-        out.extend(positions.iter().map(|&position| {
-            let known = local[position as usize];
-            members[count] = position;
-            count += usize::from(known == 0);
-            let number = std::hint::select_unpredictable(known == 0, count as u32, known);
-            local[position as usize] = number;
-            number - 1
-        }));
-        *len = count;
-        Ok(())
-    }
-
-    fn gather(&mut self, sharing: &Sharing, group: Range<usize>) -> Result<()> {
-        let Self { local, members, len, lists, listed_by, listed_by_starts, .. } = self;
-        members[..std::mem::take(len)].iter().for_each(|&member| local[member as usize] = 0);
-        for position in group {
-            Self::number(local, members, len, sharing.list(position), lists)?;
-        }
-        self.neighbors = *len;
-        listed_by.clear();
-        listed_by_starts.clear();
-        listed_by_starts.push(0);
-        for neighbor in 0..self.neighbors {
-            let listers = sharing.listed_by.row(members[neighbor] as usize);
-            Self::number(local, members, len, listers, listed_by)?;
-            listed_by_starts.push(listed_by.len());
-        }
-        self.sharers = *len;
-        lists.clear();
-        for sharer in 0..self.sharers {
-            let list = &sharing.neighbors.of(members[sharer] as usize)[..sharing.k];
-            Self::number(local, members, len, list, lists)?;
-        }
-        Ok(())
-    }
-
-    fn tile_cost(&self, sharing: &Sharing) -> f64 {
-        // Packing a column costs about as much as five rows.
-        ((self.neighbors.next_multiple_of(LANES) + 5) * self.len) as f64
-            * sharing.space.distance_cost()
-    }
+fn tile_cost(around: &Surroundings, sharing: &Sharing) -> f64 {
+    // Packing a column costs about as much as five rows.
+    let rows = around.neighbors().len().next_multiple_of(LANES) + 5;
+    (rows * around.everyone().len()) as f64 * sharing.space.distance_cost()
 }
 
 /// The best group size, judged from a few groups of each size.
 pub(super) struct Plan {
     pub size: usize,
-    /// Processor cycles for each point, without the look-ups, which no size avoids.
+    /// Processor cycles for each point.
     pub cost: f64,
     /// The mean number of points that share a neighbour with a point.
     pub row_length: f64,
@@ -110,23 +34,28 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(sharing: &Sharing, job: &Job) -> Result<Self> {
-        let n = sharing.space.len();
+        let (n, k) = (sharing.space.len(), sharing.k);
         let mut around = Surroundings::new(n)?;
         let mut plan = Self { size: 1, cost: f64::INFINITY, row_length: 0.0 };
-        for size in [1, 16, 32, 64, 256].into_iter().filter(|&size| size < 4 * n) {
-            let samples = (n / (size.max(16) * 50)).clamp(1, 16);
+        for size in
+            [1, 8, 16, 32, 64, Surroundings::LARGEST].into_iter().filter(|&size| size < 4 * n)
+        {
+            let samples = (n / (size.max(16) * 50)).clamp(1, 32);
             let (mut cost, mut points) = (0.0, 0);
             for sample in 0..samples {
                 job.check()?;
                 let first = (2 * sample + 1) * n / (2 * samples) / size * size;
                 let group = first..n.min(first + size);
                 around.gather(sharing, group.clone())?;
-                let numbering = 3 * (around.lists.len() + around.listed_by.len());
-                let adding = group.len() * sharing.k * around.len / 6;
-                cost += around.tile_cost(sharing) + (numbering + adding) as f64;
+                let numbering = 5 * k * around.sharers().len();
+                let adding = group.len() * k * around.everyone().len() / 8;
+                let looking_up = 2
+                    * k
+                    * around.octets.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
+                cost += tile_cost(&around, sharing) + (numbering + adding + looking_up) as f64;
                 points += group.len();
                 if size == 1 {
-                    plan.row_length += around.sharers as f64 / samples as f64;
+                    plan.row_length += around.sharers().len() as f64 / samples as f64;
                 }
             }
             if cost / (points as f64) < plan.cost {
@@ -137,20 +66,17 @@ impl Plan {
     }
 }
 
-struct Scratch {
-    around: Surroundings,
-    tile: Tile,
-    counter: Counter,
-    summed: Vec<Lanes>,
-    others: Vec<u32>,
-    ins: Vec<f64>,
-}
-
-pub(super) fn for_each_row(sharing: &Sharing, size: usize, take: Take, job: &Job) -> Result<()> {
+/// Hands over every point's row, which holds only its own neighbours unless `complete`.
+pub(super) fn for_each_row(
+    sharing: &Sharing,
+    size: usize,
+    complete: bool,
+    take: Take,
+    job: &Job,
+) -> Result<()> {
     let n = sharing.space.len();
     let scratch = || {
-        let (tile, counter, summed, others, ins) = Default::default();
-        Ok(Scratch { around: Surroundings::new(n)?, tile, counter, summed, others, ins })
+        Ok(Group { around: Surroundings::new(n)?, tile: Tile::default(), octet: Octet::default() })
     };
     let task = if n < 1 << 16 { size.max(64) } else { 1024 };
     job.for_each("similarity", spans(n, task), scratch, |scratch, positions| {
@@ -158,55 +84,177 @@ pub(super) fn for_each_row(sharing: &Sharing, size: usize, take: Take, job: &Job
         positions
             .clone()
             .step_by(size)
-            .try_for_each(|first| scratch.process(sharing, group(first), take, job))
+            .try_for_each(|first| scratch.process(sharing, group(first), complete, take, job))
     })
 }
 
-impl Scratch {
+struct Group {
+    around: Surroundings,
+    tile: Tile,
+    octet: Octet,
+}
+
+impl Group {
     fn process(
         &mut self,
         sharing: &Sharing,
         group: Range<usize>,
+        complete: bool,
         take: Take,
         job: &Job,
     ) -> Result<()> {
-        job.check()?;
-        let Self { around, tile, counter, summed, others, ins } = self;
+        let Self { around, tile, octet } = self;
         around.gather(sharing, group.clone())?;
-        if around.len == 0 {
+        let (rows, columns) = (around.neighbors(), around.everyone());
+        if rows.is_empty() {
             return Ok(());
         }
-        let entries = around.neighbors * around.len;
-        if group.len() > 1 && (around.tile_cost(sharing) > LARGEST_TILE || entries > 1 << 22) {
+        if group.len() > 1
+            && (tile_cost(around, sharing) > LARGEST_TILE || rows.len() * columns.len() > 1 << 22)
+        {
             let middle = group.start + group.len() / 2;
-            self.process(sharing, group.start..middle, take, job)?;
-            return self.process(sharing, middle..group.end, take, job);
+            self.process(sharing, group.start..middle, complete, take, job)?;
+            return self.process(sharing, middle..group.end, complete, take, job);
         }
-        tile.reserve(sharing.space, around.neighbors, around.len)?;
-        tile.set_columns(sharing.space, &around.members[..around.len]);
-        tile.fill(sharing.space, &around.members[..around.neighbors]);
-        counter.grow(around.sharers)?;
-        summed.resize(tile.width(), Lanes::default());
-
-        let k = sharing.k;
-        let list_of = |local: u32| &around.lists[local as usize * k..][..k];
-        let listed_by = |p: usize| {
-            &around.listed_by[around.listed_by_starts[p]..around.listed_by_starts[p + 1]]
-        };
-        for position in group.filter(|&position| !sharing.list(position).is_empty()) {
+        tile.reserve(sharing.space, rows.len(), columns.len())?;
+        tile.set_columns(sharing.space, columns);
+        tile.fill(sharing.space, rows);
+        octet.make_room(tile.width())?;
+        for (number, first) in group.clone().step_by(LANES).enumerate() {
             job.check()?;
-            let list = list_of(around.local[position] - 1);
-            sum_rows(summed, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
-            let (sharers, shared) = counter.count(list, listed_by);
-            let summed: &[f64] = bytemuck::cast_slice(summed);
-            ins.clear();
-            ins.extend(sharers.iter().map(|&sharer| look_up(summed, list_of(sharer))));
-            vectorized!(_ => sharing.divide(shared, ins));
-            others.clear();
-            others.extend(sharers.iter().map(|&sharer| around.members[sharer as usize]));
-            take(Row { position, others, shared, ins });
+            let positions = first..group.end.min(first + LANES);
+            let present = |position: usize| {
+                positions.contains(&position) && !sharing.list(position).is_empty()
+            };
+            let lists = std::array::from_fn(|lane| {
+                if present(first + lane) { around.list_at(first + lane) } else { &[] }
+            });
+            octet.sum_distances(tile, &lists);
+            let totals = octet.divide(sharing, around, number, &lists);
+            for (lane, list) in lists.into_iter().enumerate().filter(|(_, list)| !list.is_empty()) {
+                let (others, shared, ins) = octet.read_lane(around, lane, list, complete);
+                take(Row { position: first + lane, others, shared, ins, total: totals[lane] });
+            }
         }
         Ok(())
+    }
+}
+
+/// The work on eight consecutive points, one in each lane. Tables go by local number.
+#[derive(Default)]
+struct Octet {
+    by_lane: Vec<Lanes>,
+    /// `g(q)`.
+    summed: Vec<Lanes>,
+    /// One where the lane lists the point; all zero between octets.
+    listed: Vec<[u16; LANES]>,
+    /// The points that share a neighbour with some lane. Only their next two entries are valid.
+    sharers: Vec<u32>,
+    shared: Vec<[u16; LANES]>,
+    ins: Vec<Lanes>,
+    row: (Vec<u32>, Vec<u32>, Vec<f64>),
+}
+
+impl Octet {
+    fn make_room(&mut self, width: usize) -> Result<()> {
+        if self.summed.len() < width * LANES {
+            let len = (width * LANES).next_power_of_two();
+            (self.by_lane, self.summed, self.ins) =
+                (memory::zeros(len)?, memory::zeros(len)?, memory::zeros(len)?);
+            (self.listed, self.shared) = (memory::zeros(len)?, memory::zeros(len)?);
+        }
+        Ok(())
+    }
+
+    fn sum_distances(&mut self, tile: &Tile, lists: &[&[u32]; LANES]) {
+        let width = tile.width();
+        for (sums, list) in
+            self.by_lane.chunks_exact_mut(width).zip(lists).filter(|(_, list)| !list.is_empty())
+        {
+            sum_rows(sums, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
+        }
+        vectorized!(simd => for (at, out) in self.summed.chunks_exact_mut(LANES).take(width).enumerate() {
+            let mut block = [Vector::splat(simd, 0.0); LANES];
+            for lane in 0..LANES {
+                block[lane] = self.by_lane[lane * width + at].load(simd);
+            }
+            for (out, column) in out.iter_mut().zip(transpose(block)) {
+                *out = Lanes::of(column);
+            }
+        });
+    }
+
+    /// Fills `shared` and `ins`, and returns each lane's weighted total.
+    fn divide(
+        &mut self,
+        sharing: &Sharing,
+        around: &Surroundings,
+        number: usize,
+        lists: &[&[u32]; LANES],
+    ) -> [f64; LANES] {
+        for (lane, list) in lists.iter().enumerate() {
+            list.iter().for_each(|&neighbor| self.listed[neighbor as usize][lane] = 1);
+        }
+        self.sharers.resize(around.octets.len(), 0);
+        let mut count = 0;
+        for (sharer, bits) in around.octets.iter().enumerate() {
+            self.sharers[count] = sharer as u32;
+            count += (bits >> number & 1) as usize;
+        }
+        self.sharers.truncate(count);
+        let (summed, listed) = (&self.summed[..], &self.listed[..self.summed.len()]);
+        let totals = vectorized!(simd => {
+            let mut totals = Vector::splat(simd, 0.0);
+            for &sharer in &self.sharers {
+                let (mut sums, mut shared) = (Vector::splat(simd, 0.0), u16x8::splat(simd, 0));
+                for &q in around.list(sharer) {
+                    sums += summed[q as usize].load(simd);
+                    shared += u16x8::load_array_ref(simd, &listed[q as usize]);
+                }
+                let mut counts = Lanes::default();
+                for (count, shared) in counts.0.iter_mut().zip(shared.to_array()) {
+                    *count = shared.into();
+                }
+                let ins = sharing.ins(counts.load(simd), sums);
+                totals += ins * sharing.weight(around.sharers()[sharer as usize]);
+                (self.shared[sharer as usize], self.ins[sharer as usize]) = (shared.to_array(), Lanes::of(ins));
+            }
+            totals.to_array()
+        });
+        lists
+            .iter()
+            .copied()
+            .flatten()
+            .for_each(|&neighbor| self.listed[neighbor as usize] = [0; LANES]);
+        totals
+    }
+
+    fn read_lane(
+        &mut self,
+        around: &Surroundings,
+        lane: usize,
+        list: &[u32],
+        complete: bool,
+    ) -> (&[u32], &[u32], &[f64]) {
+        let (others, shared, ins) = &mut self.row;
+        others.clear();
+        others.extend_from_slice(list);
+        if complete {
+            list.iter().for_each(|&own| self.listed[own as usize][lane] = 1);
+            let further = |&&j: &&u32| {
+                self.shared[j as usize][lane] > 0 && self.listed[j as usize][lane] == 0
+            };
+            others.extend(self.sharers.iter().filter(further));
+            list.iter().for_each(|&own| self.listed[own as usize][lane] = 0);
+        }
+        shared.resize(others.len(), 0);
+        ins.resize(others.len(), 0.0);
+        for ((other, shared), ins) in others.iter_mut().zip(shared.iter_mut()).zip(ins.iter_mut()) {
+            let j = *other as usize;
+            (*other, *shared, *ins) =
+                (around.sharers()[j], self.shared[j][lane].into(), self.ins[j].0[lane]);
+        }
+        (others, shared, ins)
     }
 }
 
@@ -237,15 +285,4 @@ pub(super) fn sum_rows<'a>(sums: &mut [Lanes], mut rows: impl Iterator<Item = &'
             *sum = Lanes::of(total);
         }
     });
-}
-
-#[inline(always)]
-fn look_up(values: &[f64], places: &[u32]) -> f64 {
-    let (fours, rest) = places.as_chunks::<4>();
-    let mut sums = [0.0; 4];
-    for four in fours {
-        (0..4).for_each(|i| sums[i] += values[four[i] as usize]);
-    }
-    rest.iter().zip(&mut sums).for_each(|(&place, sum)| *sum += values[place as usize]);
-    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

@@ -5,6 +5,7 @@
 
 mod groups;
 mod sharing;
+mod surroundings;
 mod sweep;
 
 use sharing::{Row, Sharing};
@@ -44,24 +45,15 @@ impl Ins {
                 unsafe { (out.0.piece(i, 1), out.1.piece(i, 1), out.2.piece(i * k, k)) };
             let threshold = row.ins[..k].iter().sum::<f64>() / k as f64 * (1.0 - 1e-9);
             strong.iter_mut().zip(row.ins).for_each(|(strong, &ins)| *strong = ins >= threshold);
-            sum[0] = match weights {
-                None => row.ins.iter().sum(),
-                Some(weights) => {
-                    let others = row
-                        .others
-                        .iter()
-                        .zip(row.ins)
-                        .map(|(&j, ins)| f64::from(weights[j as usize]) * ins);
-                    // Copies share all their neighbours but themselves.
-                    others.sum::<f64>() - f64::from(weights[i] - 1) * row.ins[0] / k as f64
-                }
-            };
+            // Copies share all their neighbours but themselves.
+            sum[0] =
+                row.total - weights.map_or(0.0, |w| f64::from(w[i] - 1) * row.ins[0] / k as f64);
             // Points with the same neighbour set take their density from one of them.
             let same_set =
                 row.others[..k].iter().zip(row.shared).filter(|&(_, &shared)| shared as usize == k);
             source[0] = same_set.map(|(&j, _)| j).min().unwrap_or(i as u32);
         };
-        reduced.as_ref().unwrap_or(&everyone).for_each_row(&take, job)?;
+        reduced.as_ref().unwrap_or(&everyone).for_each_row(false, &take, job)?;
 
         if let Some(copies) = &copies {
             for (position, &original) in copies.originals.iter().enumerate() {
@@ -155,7 +147,7 @@ pub fn shared_neighbors(space: &Space, k: usize, job: &Job) -> Result<(Rows<u32>
 pub fn ins_similarity(space: &Space, k: usize, job: &Job) -> Result<(Rows<u32>, Vec<f64>)> {
     let neighbors = space.neighbors(k, job)?;
     let sharing = Sharing::new(space, &neighbors, k, None, job)?;
-    sparse_matrix(&sharing, |row| row.ins, |take| sharing.for_each_row(take, job), job)
+    sparse_matrix(&sharing, |row| row.ins, |take| sharing.for_each_row(true, take, job), job)
 }
 
 /// Stores the `values` of the rows that `produce` hands over, sorted by column.

@@ -2,8 +2,10 @@
 
 use super::super::dpc::smallest_gap;
 use super::{groups, sweep};
+use crate::error::require;
 use crate::job::spans;
 use crate::memory::{self, Scatter};
+use crate::simd::*;
 use crate::{Job, Neighbors, Result, Rows, Space};
 
 /// The points that share a neighbour with one point. Its own list comes first, in order.
@@ -12,6 +14,8 @@ pub(super) struct Row<'a> {
     pub others: &'a [u32],
     pub shared: &'a [u32],
     pub ins: &'a [f64],
+    /// The weighted sum of Ins over all sharers.
+    pub total: f64,
 }
 
 pub(super) type Take<'a> = &'a (dyn Fn(Row) + Sync);
@@ -50,22 +54,27 @@ impl<'a> Sharing<'a> {
         &self.neighbors.of(position)[..if left_out { 0 } else { self.k }]
     }
 
-    /// Turns sums of distances into Ins, given the counts of shared neighbours.
+    /// The number of points that a point stands for.
     #[inline(always)]
-    pub fn divide(&self, shared: &[u32], sums: &mut [f64]) {
-        let square = (self.k * self.k) as f64;
-        for (sum, &shared) in sums.iter_mut().zip(shared) {
-            *sum = square * f64::from(shared) / if *sum > 0.0 { *sum } else { self.floor };
-        }
+    pub fn weight(&self, position: u32) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[position as usize].into())
     }
 
-    /// Hands over every point's row, by whichever method is expected to be faster.
-    pub fn for_each_row(&self, take: Take, job: &Job) -> Result<()> {
+    /// Ins, from counts of shared neighbours and sums of distances.
+    #[inline(always)]
+    pub fn ins<S: Simd>(&self, shared: Vector<S>, sums: Vector<S>) -> Vector<S> {
+        let floor = Vector::splat(sums.simd, self.floor);
+        shared * (self.k * self.k) as f64 / sums.simd_gt(0.0).select(sums, floor)
+    }
+
+    /// Hands over every point's row, which may hold only its own neighbours unless `complete`.
+    pub fn for_each_row(&self, complete: bool, take: Take, job: &Job) -> Result<()> {
+        require!(self.k <= u16::MAX.into(), "n_neighbors can be at most 65,535 here");
         let plan = groups::Plan::new(self, job)?;
         if sweep::cost(self, plan.row_length) < plan.cost {
             sweep::for_each_row(self, take, job)
         } else {
-            groups::for_each_row(self, plan.size, take, job)
+            groups::for_each_row(self, plan.size, complete, take, job)
         }
     }
 
@@ -79,9 +88,8 @@ impl<'a> Sharing<'a> {
             |counter, positions| {
                 for position in positions.filter(|&position| !self.list(position).is_empty()) {
                     job.check()?;
-                    let (others, shared) =
-                        counter.count(self.list(position), |p| self.listed_by.row(p));
-                    take(Row { position, others, shared, ins: &[] });
+                    let (others, shared) = counter.count(self.list(position), &self.listed_by);
+                    take(Row { position, others, shared, ins: &[], total: 0.0 });
                 }
                 Ok(())
             },
@@ -103,9 +111,8 @@ impl<'a> Sharing<'a> {
     }
 }
 
-/// Counts shared neighbours. Points may go by any numbers below its size.
-#[derive(Default)]
-pub(super) struct Counter {
+/// Counts shared neighbours.
+struct Counter {
     /// All zero between calls.
     tally: Vec<u32>,
     others: Vec<u32>,
@@ -113,38 +120,23 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    pub fn new(size: usize) -> Result<Self> {
-        let mut counter = Self::default();
-        counter.grow(size)?;
-        Ok(counter)
-    }
-
-    pub fn grow(&mut self, size: usize) -> Result<()> {
-        if self.tally.len() < size {
-            *self = Self {
-                tally: memory::zeros(size)?,
-                others: memory::zeros(size + 1)?,
-                shared: memory::zeros(size)?,
-            };
-        }
-        Ok(())
+    fn new(n: usize) -> Result<Self> {
+        Ok(Self {
+            tally: memory::zeros(n)?,
+            others: memory::zeros(n + 1)?,
+            shared: memory::zeros(n)?,
+        })
     }
 
     /// The points that share some of `list`, starting with its members, and how many each shares.
-    #[inline(always)]
-    pub fn count<'a>(
-        &mut self,
-        list: &[u32],
-        listed_by: impl Fn(usize) -> &'a [u32],
-    ) -> (&[u32], &[u32]) {
+    fn count(&mut self, list: &[u32], listed_by: &Rows<u32>) -> (&[u32], &[u32]) {
         const SEEN: u32 = 1 << 31;
         let (tally, others) = (&mut self.tally[..], &mut self.others[..]);
         others[..list.len()].copy_from_slice(list);
         list.iter().for_each(|&member| tally[member as usize] = SEEN);
         let mut len = list.len();
         for &member in list {
-            for &other in listed_by(member as usize) {
-                // Always written and sometimes kept: a branch here would be unpredictable.
+            for &other in listed_by.row(member as usize) {
                 others[len] = other;
                 len += usize::from(tally[other as usize] == 0);
                 tally[other as usize] += 1;

@@ -8,7 +8,7 @@ use super::groups::sum_rows;
 use super::sharing::{Row, Sharing, Take};
 use crate::job::{no_scratch, spans};
 use crate::memory::{self, Scatter};
-use crate::simd::{LANES, Lanes};
+use crate::simd::*;
 use crate::space::Tile;
 use crate::{Job, Result, Rows};
 
@@ -35,8 +35,15 @@ pub(super) fn for_each_row(sharing: &Sharing, take: Take, job: &Job) -> Result<(
         let sum =
             |&other: &u32| half(row.position, other as usize) + half(other as usize, row.position);
         let mut ins: Vec<f64> = row.others.iter().map(sum).collect();
-        sharing.divide(row.shared, &mut ins);
-        take(Row { ins: &ins, ..row });
+        vectorized!(simd => for (sums, shared) in ins.chunks_mut(LANES).zip(row.shared.chunks(LANES)) {
+            let last = sums.len() - 1;
+            let shared = Vector::from_fn(simd, |lane| shared[lane.min(last)].into());
+            let found = sharing.ins(shared, Vector::from_fn(simd, |lane| sums[lane.min(last)]));
+            sums.copy_from_slice(&found.to_array()[..=last]);
+        });
+        let total =
+            row.others.iter().zip(&ins).map(|(&other, ins)| sharing.weight(other) * ins).sum();
+        take(Row { ins: &ins, total, ..row });
     };
     sharing.for_each_count(&finish, job)
 }

@@ -1,0 +1,39 @@
+# Each target sets up what it needs in .venv. Python 3.11+ and Rust 1.89+ must be installed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust python -name '*.rs' -o -name '*.py' -o -name '*.pyi' -o -name Cargo.toml)
+# The published data sets, for the rows of the benchmarks that need them.
+DATA ?=
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.built
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/.built $(VENV)/.extra-test
+	cargo test --locked -p rhodelta-core
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.built $(VENV)/.extra-test $(VENV)/.extra-lint
+	cargo fmt --check
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps -p rhodelta-core
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml rhodelta._core
+
+bench: $(VENV)/.built $(VENV)/.extra-bench
+	$(BIN)/python benches/speed.py --write-docs $(if $(DATA),--data $(DATA))
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.built: $(SOURCES) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet .
+	touch $@
+
+$(VENV)/.extra-%: pyproject.toml | $(VENV)/.built
+	$(BIN)/python -m pip install --quiet ".[$*]"
+	touch $@

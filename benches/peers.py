@@ -1,0 +1,117 @@
+"""The other programs, each called the fastest way that gives the same job."""
+
+import os
+from collections.abc import Callable
+
+import numpy as np
+
+
+def quitefastmst(X: np.ndarray) -> np.ndarray:
+    import quitefastmst
+
+    # It leaves out the point itself, which our 15 include.
+    return quitefastmst.knn_euclid(X, 14)[0][:, -1]
+
+
+def faiss(X: np.ndarray) -> np.ndarray:
+    import faiss
+
+    index = faiss.IndexFlatL2(X.shape[1])
+    index.add(X)
+    return np.sqrt(index.search(X, 15)[0][:, -1])
+
+
+def genie(X: np.ndarray, n_clusters: int = 20) -> np.ndarray:
+    import genieclust
+
+    return genieclust.Genie(n_clusters).fit_predict(X)
+
+
+def hdbscan_rs(X: np.ndarray) -> np.ndarray:
+    import hdbscan_rs
+
+    return hdbscan_rs.HDBSCAN(15).fit_predict(X)
+
+
+def fast_hdbscan(X: np.ndarray) -> np.ndarray:
+    import fast_hdbscan
+
+    return fast_hdbscan.HDBSCAN(min_cluster_size=15).fit_predict(X)
+
+
+def plscan(X: np.ndarray) -> np.ndarray:
+    import fast_hdbscan
+
+    return fast_hdbscan.PLSCAN().fit_predict(X)
+
+
+def evoc(X: np.ndarray) -> np.ndarray:
+    import evoc
+
+    return evoc.EVoC().fit_predict(X)
+
+
+def sklearn_hdbscan(X: np.ndarray, **params: int) -> np.ndarray:
+    from sklearn.cluster import HDBSCAN
+
+    return HDBSCAN(n_jobs=-1, copy=False, **params).fit_predict(X)
+
+
+def pydpc(X: np.ndarray) -> np.ndarray:
+    import pydpc
+
+    return pydpc.Cluster(X, autoplot=False).density
+
+
+def scipy_distances(X: np.ndarray) -> np.ndarray:
+    from scipy.spatial.distance import cdist
+
+    return cdist(X, X)
+
+
+def sklearn_distances(X: np.ndarray) -> np.ndarray:
+    from sklearn.metrics import pairwise_distances
+
+    return pairwise_distances(X)
+
+
+def mdtraj(frames: np.ndarray) -> np.ndarray:
+    """The upper triangle, as we compute it, from frames that are centred only once."""
+    import mdtraj
+    from mdtraj._rmsd import getMultipleRMSDs_atom_major
+
+    trajectory = mdtraj.Trajectory(frames.copy(), None)
+    trajectory.center_coordinates()
+    xyz, traces = trajectory.xyz, trajectory._rmsd_traces
+    rows = (
+        getMultipleRMSDs_atom_major(xyz[i:], xyz[i:], traces[i:], traces[i:], 0)[1:]
+        for i in range(len(xyz) - 1)
+    )
+    return np.concatenate(list(rows))
+
+
+def numpy_start(D: np.ndarray, start: int, w: int) -> float:
+    """One start of YACARE: walk the chain, reorder the matrix, and integrate Δd."""
+    order, blocked = [start], np.zeros(len(D), dtype=D.dtype)
+    for _ in range(len(D) - 1):
+        blocked[order[-1]] = np.inf
+        order.append((D[order[-1]] + blocked).argmin())
+    R = D[np.ix_(order, order)]
+    halves = [(slice(i - w, i), slice(i, i + w)) for i in range(w, len(D) - w)]
+    return float(
+        np.trapezoid([2 * R[a, b].mean() - R[a, a].mean() - R[b, b].mean() for a, b in halves])
+    )
+
+
+def gensim(X: np.ndarray) -> Callable[[], object]:
+    """Skip-gram alone, with all cores, on the usual corpus of ten walks of 40 steps a point."""
+    from gensim.models import Word2Vec
+    from sklearn.neighbors import NearestNeighbors
+
+    links = NearestNeighbors(n_neighbors=15).fit(X).kneighbors(return_distance=False)
+    walks, rng = [np.tile(np.arange(len(X)), 10)], np.random.default_rng(0)
+    for _ in range(39):
+        walks.append(links[walks[-1], rng.integers(15, size=10 * len(X))])
+    corpus = np.column_stack(walks).tolist()
+    settings = {"sg": 1, "hs": 1, "negative": 0, "min_count": 1, "epochs": 1}
+    return lambda: Word2Vec(corpus, vector_size=16, window=5, workers=os.cpu_count(), **settings)

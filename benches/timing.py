@@ -1,0 +1,56 @@
+"""Timing, and tables of the results."""
+
+import gc
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from time import perf_counter, sleep
+from typing import Any
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def best_time(call: Callable[[], Any], patience: float = 3.0) -> tuple[float, Any]:
+    """The shortest of up to 30 runs, stopping once ``patience`` seconds are spent; and a result."""
+    # The threads of OpenMP and BLAS spin for a while after the previous contestant's call.
+    sleep(min(0.3, patience / 10))
+    times, result = [], None
+    while len(times) < 30 and sum(times) < patience:
+        del result
+        gc.collect(1)
+        start = perf_counter()
+        result = call()
+        times.append(perf_counter() - start)
+    return min(times), result
+
+
+def seconds(time: float) -> str:
+    return (
+        f"{1000 * time:.3g} ms"
+        if time < 0.1
+        else f"{time:,.0f} s"
+        if time >= 100
+        else f"{time:.3g} s"
+    )
+
+
+def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
+    """Print a Markdown table as its rows arrive, and return it."""
+    lines = []
+    for part in ([header, ["---"] * len(header)], rows):
+        for row in part:
+            lines.append("| " + " | ".join(map(str, row)) + " |")
+            print(lines[-1], flush=True)
+    print()
+    return "\n".join(lines)
+
+
+def write_section(name: str, text: str) -> None:
+    """Replace what lies between the two ``<!-- name -->`` marks in docs/benchmarks.md."""
+    page, mark = DOCS / "benchmarks.md", f"<!-- {name} -->"
+    updated, found = re.subn(
+        f"{mark}.*?{mark}", lambda _: f"{mark}\n{text}\n{mark}", page.read_text(), flags=re.DOTALL
+    )
+    if found != 1:
+        raise ValueError(f"{page} has no section marked {mark}")
+    page.write_text(updated)

@@ -1,0 +1,303 @@
+//! The neighbour graph of the distinct points. Each is a *node*, with its number of copies.
+
+use std::borrow::Cow;
+
+use crate::error::require;
+use crate::job::spans;
+use crate::memory::{self, Scatter};
+use crate::peaks::{Peaks, density_order};
+use crate::search::{Hit, Levels};
+use crate::{Job, NONE, Neighbors, Result, Space};
+
+/// The longest neighbour list that AutoPeaks uses, the point itself included.
+pub const NEIGHBORS: usize = 15;
+
+/// Few points get shorter lists, which would otherwise reach across their clusters.
+pub(super) fn list_length(n: usize) -> usize {
+    ((2.0 * (n as f64).log2()).round() as usize).clamp(2, NEIGHBORS).min(n)
+}
+
+/// A square CSR matrix whose stored entries are distances to neighbours.
+#[derive(Debug, Clone, Copy)]
+pub struct SparseGraph<'a> {
+    /// Where each row starts, and then where the last one ends.
+    pub starts: &'a [i64],
+    /// The column of each entry.
+    pub columns: &'a [i32],
+    /// The distance of each entry.
+    pub distances: &'a [f64],
+}
+
+pub(super) struct Graph<'a> {
+    /// By node. A short list is padded with the node itself at an infinite distance.
+    lists: Cow<'a, Neighbors>,
+    length: usize,
+    /// The lowest index among each node's points.
+    pub index: Cow<'a, [u32]>,
+    /// The node of each index.
+    pub node_of: Cow<'a, [u32]>,
+    /// By node; empty if all points are distinct.
+    pub copies: Vec<u32>,
+    /// The node at each position of a space; empty if nodes are positions.
+    at_position: Vec<u32>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn of_space(space: &'a Space, neighbors: &'a Neighbors, job: &Job) -> Result<Self> {
+        let n = space.len();
+        neighbors.check(space, NEIGHBORS.min(n))?;
+        let twins = memory::tabulate(n, |position| neighbors.first_twin(space, position))?;
+        if twins.iter().zip(0..).all(|(&twin, position)| twin == position) {
+            let (index, node_of) = (Cow::from(&space.index), Cow::from(&space.position));
+            let (lists, length) = (Cow::Borrowed(neighbors), list_length(n));
+            return Ok(Self {
+                lists,
+                length,
+                index,
+                node_of,
+                copies: Vec::new(),
+                at_position: Vec::new(),
+            });
+        }
+        let (firsts, nodes) = number_nodes(twins)?;
+        let k = list_length(firsts.len());
+        let is_first = |position: &u32| firsts[nodes[*position as usize] as usize] == *position;
+        let mut lists = padded_lists(firsts.len(), k)?;
+        let out = (Scatter::new(&mut lists.positions), Scatter::new(&mut lists.distances));
+        let store = |hits: &mut dyn Iterator<Item = (u32, f64)>, own: u32| {
+            let start = nodes[own as usize] as usize * k;
+            // SAFETY: each node's list is stored by one thread at a time.
+            let (targets, lengths) = unsafe { (out.0.piece(start, k), out.1.piece(start, k)) };
+            let mut stored = 0;
+            for ((target, length), (position, distance)) in
+                targets.iter_mut().zip(lengths).zip(hits)
+            {
+                (*target, *length, stored) = (nodes[position as usize], distance, stored + 1);
+            }
+            stored
+        };
+        // Only the lists that copies have crowded are searched again.
+        let complete = memory::tabulate(firsts.len(), |node| {
+            let own = firsts[node];
+            let listed = neighbors
+                .of(own as usize)
+                .iter()
+                .copied()
+                .zip(neighbors.distances_of(own as usize).iter().copied());
+            store(&mut listed.filter(|entry| is_first(&entry.0)), own) == k
+        })?;
+        let mut crowded = memory::select(firsts.len(), |node| !complete[node])?;
+        crowded.iter_mut().for_each(|node| *node = firsts[*node as usize]);
+        let levels = Levels::new(
+            space,
+            memory::tabulate(n, |p| if is_first(&(p as u32)) { 0 } else { NONE })?,
+        )?;
+        let again = |_, hits: &[Hit]| {
+            store(&mut hits.iter().map(|hit| (hit.position, hit.distance)), hits[0].position);
+        };
+        space.neighborhoods_of(&crowded, Some(&levels), k, again, job)?;
+        let index = memory::tabulate(firsts.len(), |node| space.index_of(firsts[node]))?;
+        let mut graph =
+            Self::with_copies(lists, index, space.by_index(|position| nodes[position])?)?;
+        graph.at_position = nodes;
+        Ok(graph)
+    }
+
+    pub fn of_sparse(sparse: SparseGraph, job: &Job) -> Result<Self> {
+        let n = sparse.check()?;
+        let twin = |row: usize| {
+            sparse
+                .row(row)
+                .filter(|entry| entry.1 == 0.0)
+                .fold(row as u32, |low, entry| low.min(entry.0))
+        };
+        let (firsts, nodes) = number_nodes(memory::tabulate(n, twin)?)?;
+        let k = list_length(firsts.len());
+        let mut lists = padded_lists(firsts.len(), k)?;
+        let tasks = lists
+            .positions
+            .chunks_mut(256 * k)
+            .zip(lists.distances.chunks_mut(256 * k))
+            .zip(spans(firsts.len(), 256));
+        job.for_each(
+            "neighbours",
+            tasks,
+            || Ok(Vec::new()),
+            |entries, ((targets, lengths), span)| {
+                for ((targets, lengths), node) in
+                    targets.chunks_mut(k).zip(lengths.chunks_mut(k)).zip(span)
+                {
+                    entries.clear();
+                    entries.extend(
+                        sparse
+                            .row(firsts[node] as usize)
+                            .map(|(column, d)| (d.abs().to_bits(), nodes[column as usize])),
+                    );
+                    entries.sort_unstable();
+                    let mut stored = 1;
+                    for &(bits, target) in entries.iter() {
+                        if stored < k && bits != 0 && !targets[..stored].contains(&target) {
+                            (targets[stored], lengths[stored], stored) =
+                                (target, f64::from_bits(bits), stored + 1);
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        Self::with_copies(lists, firsts, nodes)
+    }
+
+    /// Counts copies, and cuts off the nodes that are clusters by themselves.
+    fn with_copies(lists: Neighbors, index: Vec<u32>, node_of: Vec<u32>) -> Result<Self> {
+        let (n, k) = (index.len(), lists.k);
+        let mut copies = Vec::new();
+        if n < node_of.len() {
+            copies = memory::zeros(n)?;
+            node_of.iter().for_each(|&node| copies[node as usize] += 1);
+        }
+        let (lists, index, node_of) = (Cow::Owned(lists), index.into(), node_of.into());
+        let mut graph = Self { lists, length: k, index, node_of, copies, at_position: Vec::new() };
+        // A pile stands alone if it has no mutual neighbour, or if there are too few nodes for
+        // that to mean anything.
+        let alone = |node| {
+            n <= NEIGHBORS
+                || graph.edges(node).all(|(other, length)| length > graph.reach(other as usize))
+        };
+        let islands = memory::tabulate(n, |node| graph.is_pile(node) && alone(node))?;
+        if islands.contains(&true) {
+            let lists = graph.lists.to_mut();
+            for (node, (targets, lengths)) in
+                lists.positions.chunks_mut(k).zip(lists.distances.chunks_mut(k)).enumerate()
+            {
+                let mut stored = 1;
+                for slot in 1..k {
+                    let (target, length) = (targets[slot], lengths[slot]);
+                    (targets[slot], lengths[slot]) = (node as u32, f64::INFINITY);
+                    if !islands[node] && !islands[target as usize] {
+                        (targets[stored], lengths[stored], stored) = (target, length, stored + 1);
+                    }
+                }
+            }
+        }
+        Ok(graph)
+    }
+
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.index.len()
+    }
+
+    /// The number of points.
+    pub fn points(&self) -> usize {
+        self.node_of.len()
+    }
+
+    pub fn node_at(&self, position: usize) -> usize {
+        self.at_position.get(position).map_or(position, |&node| node as usize)
+    }
+
+    /// Whether a node has enough copies to fill a neighbour list.
+    pub fn is_pile(&self, node: usize) -> bool {
+        self.copies.get(node).is_some_and(|&copies| copies as usize >= list_length(self.points()))
+    }
+
+    /// A node's neighbours, nearest first, and then any padding.
+    #[inline(always)]
+    pub fn targets(&self, node: usize) -> &[u32] {
+        &self.lists.of(node)[1..self.length]
+    }
+
+    /// The distances to a node's neighbours, without the padding.
+    #[inline(always)]
+    pub fn lengths(&self, node: usize) -> &[f64] {
+        let mut lengths = &self.lists.distances_of(node)[1..self.length];
+        while let [listed @ .., f64::INFINITY] = lengths {
+            lengths = listed;
+        }
+        lengths
+    }
+
+    /// The distance to a node's last neighbour.
+    #[inline(always)]
+    pub fn reach(&self, node: usize) -> f64 {
+        self.lengths(node).last().copied().unwrap_or(0.0)
+    }
+
+    fn edges(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
+        self.targets(node).iter().copied().zip(self.lengths(node).iter().copied())
+    }
+
+    /// The decision graph as far as the lists show it. A point without a parent gets the longest
+    /// edge as its delta.
+    pub fn listed_peaks(&self, density: &[f64]) -> Result<Peaks> {
+        let key = |node: usize| density_order(density[node], self.index[node]);
+        let longest =
+            (0..self.len()).map(|node| self.reach(node)).fold(f64::MIN_POSITIVE, f64::max);
+        let links = memory::tabulate(self.points(), |i| match self.node_of[i] as usize {
+            node if self.index[node] as usize != i => (self.index[node], 0.0),
+            node => {
+                let denser = self.edges(node).find(|edge| key(edge.0 as usize) < key(node));
+                denser
+                    .map_or((NONE, longest), |(other, length)| (self.index[other as usize], length))
+            }
+        })?;
+        Ok(Peaks {
+            density: memory::tabulate(self.points(), |i| density[self.node_of[i] as usize])?,
+            delta: memory::tabulate(self.points(), |i| links[i].1)?,
+            parent: memory::tabulate(self.points(), |i| links[i].0)?,
+        })
+    }
+}
+
+/// From each point's first twin: the points that are their own, and each point's place among them.
+fn number_nodes(mut twins: Vec<u32>) -> Result<(Vec<u32>, Vec<u32>)> {
+    // In a caller's matrix or graph, a twin's twin may be yet another point.
+    for point in 0..twins.len() {
+        while twins[point] != twins[twins[point] as usize] {
+            twins[point] = twins[twins[point] as usize];
+        }
+    }
+    let firsts = memory::select(twins.len(), |point| twins[point] as usize == point)?;
+    let mut places = memory::zeros::<u32>(twins.len())?;
+    firsts.iter().zip(0..).for_each(|(&first, place)| places[first as usize] = place);
+    Ok((firsts, memory::tabulate(twins.len(), |point| places[twins[point] as usize])?))
+}
+
+fn padded_lists(n: usize, k: usize) -> Result<Neighbors> {
+    let positions = memory::tabulate(n * k, |entry| (entry / k) as u32)?;
+    Ok(Neighbors { k, positions, distances: memory::filled(n * k, f64::INFINITY)? })
+}
+
+impl SparseGraph<'_> {
+    fn row(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
+        let span = self.starts[row] as usize..self.starts[row + 1] as usize;
+        self.columns[span.clone()]
+            .iter()
+            .zip(&self.distances[span])
+            .map(|(&column, &d)| (column as u32, d))
+    }
+
+    /// The number of points.
+    fn check(&self) -> Result<usize> {
+        let (n, stored) = (self.starts.len().saturating_sub(1), self.columns.len());
+        require!(
+            (1..1 << 31).contains(&n)
+                && self.starts[0] == 0
+                && self.starts.is_sorted()
+                && self.starts[n] as usize <= stored
+                && self.distances.len() == stored,
+            "the sparse graph is empty or malformed"
+        );
+        for row in 0..n {
+            for (column, distance) in self.row(row) {
+                require!((column as usize) < n, "the sparse graph is not square");
+                require!(
+                    (0.0..=1e290).contains(&distance),
+                    "the sparse graph holds {distance} at row {row}, column {column}: not a distance"
+                );
+            }
+        }
+        Ok(n)
+    }
+}
