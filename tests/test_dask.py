@@ -18,7 +18,7 @@ MODELS = [YACARE(starts="all"), INSDPC(5)]
 
 
 def watch(folder, die):
-    """On a worker: log each arrival of the data and each task, and perhaps exit in the first task."""
+    """On a worker: log each arrival of the data and each task, and perhaps exit in one."""
     from rhodelta import _core
     from rhodelta._source import Source
 

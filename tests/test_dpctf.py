@@ -129,7 +129,8 @@ def test_paper_topology_appends_the_dimensions_asked_for():
 
 def test_a_seed_gives_the_same_bits_in_any_process():
     script = (
-        "import sys, numpy, rhodelta, zlib; X = numpy.random.default_rng(0).normal(size=(3000, 2))\n"
+        "import sys, numpy, rhodelta, zlib\n"
+        "X = numpy.random.default_rng(0).normal(size=(3000, 2))\n"
         "model = rhodelta.DPCTF(3, n_jobs=int(sys.argv[1])).fit(X)\n"
         "print(zlib.crc32(model.embedding_), zlib.crc32(model.membership_))"
     )

@@ -120,7 +120,8 @@ def test_requests_beyond_a_memory_cap_are_memory_errors():
             lambda: rd.nearest_neighbors(X[:100_000], 50_000),
             lambda: rd.shared_neighbors(np.zeros((100_000, 2)), 5),
             lambda: rd.INSDPC(2, n_neighbors=20_000).fit(X[:100_000]),
-            *(lambda e=e: e().fit(X) for e in (rd.AutoPeaks, rd.DPC, rd.INSDPC, rd.DPCTF, rd.YACARE)),
+            *(lambda e=e: e().fit(X) for e in (rd.AutoPeaks, rd.DPC, rd.INSDPC, rd.DPCTF)),
+            lambda: rd.YACARE().fit(X),
         ]
         rd.DPCTF().fit(X[:5000])
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -158,7 +159,8 @@ def test_nothing_prints_and_nothing_heavy_is_imported():
         for name in ["AutoPeaks", "DPC", "INSDPC", "YACARE"]:
             getattr(rhodelta, name)().fit(X)
         estimator = rhodelta.DPCTF()
-        print({"gensim", "pandas", "matplotlib", "tqdm", "distributed"} & (set(sys.modules) - before))
+        heavy = {"gensim", "pandas", "matplotlib", "tqdm", "distributed"}
+        print(heavy & (set(sys.modules) - before))
         estimator.fit(X)
     """)
     assert output == "set()\n"

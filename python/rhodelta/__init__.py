@@ -47,10 +47,7 @@ def _load(name: str) -> object:
         return import_module(f".{name}", __name__)
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name == "__version__":
-        home = "core"
-    else:
-        home = name.lower() if name[0].isupper() else "functions"
+    home = "core" if name == "__version__" else name.lower() if name[0].isupper() else "functions"
     globals()[name] = getattr(import_module(f"._{home}", __name__), name)
     return globals()[name]
 

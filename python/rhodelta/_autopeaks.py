@@ -51,7 +51,8 @@ class AutoPeaks(Clusterer):
         One over the smoothed mean neighbour distance, and the decision graph as for `DPC`.
     basins_ : ndarray of shape (n,)
     tree_ : ndarray of shape (n_basins - 1, 4)
-        The merges of basins, as a SciPy linkage matrix.
+        The merges of basins, as a SciPy linkage matrix. A height is the log of the number of
+        basins over the number of groups left.
 
     Notes
     -----
@@ -80,7 +81,7 @@ class AutoPeaks(Clusterer):
     @property
     def tree_(self) -> Reals:
         check_is_fitted(self)
-        pairs = self._tree.merges.reshape(-1, 2)
+        pairs = self._tree.valleys.merges.reshape(-1, 2)
         counts = [1] * (len(pairs) + 1)
         for a, b in pairs.tolist():
             counts.append(counts[a] + counts[b])
@@ -102,11 +103,11 @@ class AutoPeaks(Clusterer):
 
     def _search(self, runner: _core.Runner) -> None:
         self._tree = basin_tree(runner, self._source)
-        self.basins_ = self._tree.basins
+        self.basins_ = self._tree.valleys.leaves
         self.density_, self.delta_, self.parent_ = self._tree.decision
 
     def _cut(self, runner: _core.Runner) -> None:
         if self.n_clusters is None:
-            self._set_clusters(*self._tree.natural_cut(runner))
+            self._set_clusters(*self._tree.natural_cut(noise=True))
         else:
             self._set_clusters(*self._tree.cut(runner, self.n_clusters))

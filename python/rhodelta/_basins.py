@@ -11,41 +11,81 @@ from ._sparse import SparseSource
 from ._types import Integers, Reals
 
 
+# Labels, and each cluster's peak.
+Clustering = tuple[Integers, Integers]
+# The gap tree's cut wins if its smallest cluster is this many times larger.
+_MARGIN = 1.05
+
+
 @dataclass(frozen=True)
-class BasinTree:
-    basins: Integers
+class Hierarchy:
+    """Merges over leaves, which are sets of points numbered by the density of their peaks."""
+
+    leaves: Integers
     summits: Integers
     merges: Integers
-    n_clusters: int
+
+    def label(self, cluster_of_leaf: Integers) -> Clustering:
+        # Clusters are numbered as they first appear, so each first leaf raises the maximum.
+        firsts = np.diff(np.maximum.accumulate(cluster_of_leaf), prepend=-1) > 0
+        return cluster_of_leaf[self.leaves], self.summits[firsts]
+
+    def cut(self, runner: _core.Runner, n_clusters: int) -> Clustering:
+        return self.label(_core.cut_tree(runner, self.merges, n_clusters))
+
+
+@dataclass(frozen=True)
+class BasinTree:
+    valleys: Hierarchy
+    gaps: Hierarchy
+    cluster_of_basin: Integers
     noise: NDArray[np.bool_]
     decision: tuple[Reals, Reals, Integers]
 
-    def cut(self, runner: _core.Runner, n_clusters: int) -> tuple[Integers, Integers]:
-        """Labels without noise, and each cluster's peak."""
-        if n_clusters <= len(self.summits):
-            clusters = _core.cut_tree(runner, self.merges, n_clusters)
-            return clusters[self.basins], self.summits[np.unique(clusters, return_index=True)[1]]
-        # There are too few basins, so the most prominent other points become peaks as well.
+    @property
+    def n_clusters(self) -> int:
+        return int(self.cluster_of_basin.max()) + 1
+
+    def natural_cut(self, *, noise: bool) -> Clustering:
+        """The clusters that the data suggests."""
+        labels, centers = self.valleys.label(self.cluster_of_basin)
+        if noise:
+            np.putmask(labels, self.noise, -1)
+        return labels, centers
+
+    def cut(self, runner: _core.Runner, n_clusters: int) -> Clustering:
+        """Exactly this many clusters, from the likelier of the two trees."""
+        if n_clusters <= len(self.valleys.summits):
+            by_valleys = self.valleys.cut(runner, n_clusters)
+        else:
+            by_valleys = self._split_basins(runner, n_clusters)
+        if n_clusters > len(self.gaps.summits):
+            return by_valleys
+        by_gaps = self.gaps.cut(runner, n_clusters)
+        # A tree that wrongly joins two clusters makes up the number with a fragment. Tiny groups
+        # that both trees set apart are outliers, and say nothing.
+        ours, theirs = (np.sort(np.bincount(labels)) for labels, _ in (by_gaps, by_valleys))
+        telling = np.argmax((ours != theirs) | (ours >= _core.BASIN_NEIGHBORS))
+        return by_gaps if ours[telling] > _MARGIN * theirs[telling] else by_valleys
+
+    def _split_basins(self, runner: _core.Runner, n_clusters: int) -> Clustering:
+        """Make the most prominent other points peaks as well."""
         density, delta, parent = self.decision
         delta = delta.copy()
-        delta[self.summits] = np.inf
+        delta[self.valleys.summits] = np.inf
         centers = _core.top_centers(runner, density, delta, parent, n_clusters)
+        centers = centers[np.lexsort((centers, -density[centers]))]
         return _core.follow_parents(runner, None, parent, centers), centers
-
-    def natural_cut(self, runner: _core.Runner) -> tuple[Integers, Integers]:
-        """The clusters that the data suggests, with their noise, and each one's peak."""
-        labels, centers = self.cut(runner, self.n_clusters)
-        np.putmask(labels, self.noise, -1)
-        return labels, centers
 
 
 def basin_tree(runner: _core.Runner, source: Source) -> BasinTree:
-    if isinstance(source, SparseSource):
-        return BasinTree(*_core.basin_tree_of_graph(runner, *source.arrays()))
     if "basin tree" not in source.cache:
-        lists = source.neighbors(runner, _core.BASIN_NEIGHBORS)
-        source.cache["basin tree"] = BasinTree(
-            *_core.basin_tree(runner, source.space(runner), lists)
-        )
+        if isinstance(source, SparseSource):
+            found = _core.basin_tree_of_graph(runner, *source.arrays())
+        else:
+            lists = source.neighbors(runner, _core.BASIN_NEIGHBORS)
+            found = _core.basin_tree(runner, source.space(runner), lists)
+        valleys, gaps = Hierarchy(*found[0]), Hierarchy(*found[1])
+        source.cache["basin tree"] = BasinTree(valleys, gaps, *found[2:])
     tree: BasinTree = source.cache["basin tree"]
     return tree

@@ -9,7 +9,8 @@ from ._types import Floats, Integers, Reals
 _Decision: TypeAlias = tuple[Reals, Reals, Integers]
 _Flags: TypeAlias = NDArray[np.bool_]
 _Int32s: TypeAlias = NDArray[np.int32]
-_Tree: TypeAlias = tuple[Integers, Integers, Integers, int, _Flags, _Decision]
+_Hierarchy: TypeAlias = tuple[Integers, Integers, Integers]
+_Tree: TypeAlias = tuple[_Hierarchy, _Hierarchy, Integers, _Flags, _Decision]
 
 __all__ = [
     "BASIN_NEIGHBORS",

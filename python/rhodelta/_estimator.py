@@ -62,7 +62,8 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 f"{', '.join(self._recut_parameters)}. For others use set_params and fit."
             )
         with self._all_or_nothing() as runner:
-            vars(self).update(self._displaced_by(params), **params)
+            for name, value in (self._displaced_by(params) | params).items():
+                setattr(self, name, value)
             self._check_cut()
             self._cut(runner)
         return self

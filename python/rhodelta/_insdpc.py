@@ -129,7 +129,8 @@ def _try(
     trial._source = source
     trial._find_peaks(runner, k)
     trial._cut(runner)
-    expected, _ = basin_tree(runner, source).cut(runner, trial.n_clusters_)
+    tree = basin_tree(runner, source)
+    expected, _ = tree.cut(runner, n_clusters) if n_clusters else tree.natural_cut(noise=False)
     return min(_adjusted_rand_index(trial.labels_, expected), _GOOD_ENOUGH), trial
 
 

@@ -53,8 +53,8 @@ class PeakClusterer(Clusterer):
         if self.n_clusters is not None:
             return _core.top_centers(runner, density, delta, parent, int(self.n_clusters))
         if self._chooses_centers:
-            tree = basin_tree(runner, self._source)
-            return _core.best_of_each(runner, density, delta, tree.cut(runner, tree.n_clusters)[0])
+            labels, _ = basin_tree(runner, self._source).natural_cut(noise=False)
+            return _core.best_of_each(runner, density, delta, labels)
         distinct = (delta > 0) | (parent < 0)
         if self.centers is not None:
             centers = np.array(self.centers, dtype=np.int64)
@@ -70,7 +70,7 @@ class PeakClusterer(Clusterer):
         if chosen.size == 0:
             raise ValueError(
                 f"min_density={self.min_density} and min_delta={self.min_delta} select no centre: "
-                f"the largest density is {density.max():.6g} and the largest delta {delta.max():.6g}"
+                f"density reaches {density.max():.6g} and delta {delta.max():.6g}"
             )
         ranking = _core.top_centers(
             runner, density[chosen], delta[chosen], parent[chosen], chosen.size

@@ -37,7 +37,7 @@ def as_floats(X: ArrayLike, metric: str) -> Floats:
             input_name="X",
         )
     by_columns = metric == "precomputed" and array.flags.f_contiguous
-    return np.require(array, requirements="A" if by_columns else "CA")
+    return np.require(array, requirements=["A"] if by_columns else ["C", "A"])
 
 
 def _count_points(shape: tuple[int, ...], metric: str) -> int:

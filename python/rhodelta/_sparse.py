@@ -14,7 +14,8 @@ from ._types import Integers, Reals
 def _as_csr(X: Any, columns: int, rows: str) -> "csr_array[np.float64]":
     if X.ndim != 2 or X.shape[1] != columns or X.shape[0] == 0 or X.dtype.kind not in "iuf":
         raise ValueError(
-            f"a neighbour graph must hold real distances and have shape ({rows}, {columns}), not {X.dtype} and {X.shape}"
+            f"a neighbour graph must hold real distances and have shape ({rows}, {columns}), "
+            f"not {X.dtype} and {X.shape}"
         )
     return csr_array(X)
 
@@ -45,9 +46,9 @@ class SparseSource(Source):
     def arrays(self) -> tuple[Integers, NDArray[np.int32], Reals]:
         graph = self._graph
         return (
-            np.require(graph.indptr, np.int64, "CA"),
-            np.require(graph.indices, np.int32, "CA"),
-            np.require(graph.data, np.float64, "CA"),
+            graph.indptr.astype(np.int64, copy=False),
+            graph.indices.astype(np.int32, copy=False),
+            graph.data.astype(np.float64, copy=False),
         )
 
 
@@ -59,8 +60,9 @@ def _nearest_stored(X: Any, n_fitted: int) -> Integers:
         raise ValueError(f"row {lengths.argmin()} of the sparse graph has no neighbours")
     least = np.minimum.reduceat(graph.data, graph.indptr[:-1])
     if not (usable := np.isfinite(least) & (least >= 0)).all():
+        row = usable.argmin()
         raise ValueError(
-            f"row {usable.argmin()} of the sparse graph holds {least[usable.argmin()]}: not a distance"
+f"row {row} of the sparse graph holds {least[row]}: not a distance"
         )
     columns = np.where(graph.data == least.repeat(lengths), graph.indices, n_fitted)
     nearest: Integers = np.minimum.reduceat(columns, graph.indptr[:-1])

@@ -91,6 +91,7 @@ class YACARE(Clusterer):
     ``merge_order`` and ``expand``.
     """
 
+    _between: tuple[Reals, Reals] | None
     _recut_parameters = (
         "min_cluster_size",
         "criterion",
@@ -228,7 +229,7 @@ class YACARE(Clusterer):
         if not self.stencil_width_:
             return np.zeros(steps.N_CUTOFFS), 1.0, min(self._min_size(), self._source.n)
         if self.criterion == "auto":
-            labels, _ = basin_tree(runner, self._source).natural_cut(runner)
+            labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
             min_size = self._min_size(np.bincount(labels[labels >= 0]).min())
             return _core.agreement_scores(runner, labels, *line, min_size), 1.0, min_size
         settings = self.cutoff_floor, self._min_size()
@@ -243,8 +244,7 @@ class YACARE(Clusterer):
         if merge is None or not apart:
             return apart
         if isinstance(merge, str):
-            tree = basin_tree(runner, self._source)
-            labels, _ = tree.cut(runner, tree.n_clusters)
+            labels, _ = basin_tree(runner, self._source).natural_cut(noise=False)
             return steps.group_by_majority(labels[self.ordering_], self.runs_)
         if np.iterable(merge):
             given = [_checks.indices("each group in merge", g, len(apart)).tolist() for g in merge]
@@ -273,7 +273,7 @@ class YACARE(Clusterer):
         labels = steps.label_runs(self.ordering_, self.runs_, self.groups_)
         lists = source.neighbors(runner, 2)
         self._set_clusters(*_core.expand(runner, source.space(runner), lists, labels, self.expand))
-        self._between: tuple[Reals, Reals] | None = None
+        self._between = None
         if self.n_clusters_ == 0:
             warnings.warn(
                 f"no run of {min_size} points has Δd at or below the cut-off {self.cutoff_:.6g} "

@@ -1,26 +1,23 @@
 //! The stages of AutoPeaks.
 
 use pyo3::prelude::*;
-use rhodelta_core::basins::{self, BasinTree, SparseGraph};
+use rhodelta_core::basins::{self, BasinTree, Hierarchy, SparseGraph};
 
 use crate::arrays::{Input, Numbers, Owned, Reals};
 use crate::peaks::{Decision, decision};
 use crate::runner::{Runner, run};
 use crate::space::{Neighbors, Space};
 
-/// Basins, summits, merges, the number of clusters, noise and the decision graph.
-type Found = (Numbers, Numbers, Numbers, usize, Owned<bool>, Decision);
+/// Leaves, summits and merges.
+type Tree = (Numbers, Numbers, Numbers);
+/// The valley tree, the gap tree, each basin's cluster, the noise and the decision graph.
+type Found = (Tree, Tree, Numbers, Owned<bool>, Decision);
 
-fn found(tree: BasinTree) -> Found {
-    let BasinTree { basins, summits, merges, clusters, noise, peaks } = tree;
-    (
-        Numbers(basins),
-        Numbers(summits),
-        Numbers(merges.into_flattened()),
-        clusters,
-        Owned(noise),
-        decision(peaks),
-    )
+fn found(BasinTree { valleys, gaps, clusters, noise, peaks }: BasinTree) -> Found {
+    let tree = |tree: Hierarchy| {
+        (Numbers(tree.leaves), Numbers(tree.summits), Numbers(tree.merges.into_flattened()))
+    };
+    (tree(valleys), tree(gaps), Numbers(clusters), Owned(noise), decision(peaks))
 }
 
 /// The basin tree of a space.
@@ -45,7 +42,7 @@ pub fn basin_tree_of_graph(
     run(runner, |job| BasinTree::from_sparse(graph, job)).map(found)
 }
 
-/// The cluster of each basin.
+/// The cluster of each leaf.
 #[pyfunction]
 pub fn cut_tree(runner: &Bound<Runner>, merges: Numbers, clusters: usize) -> PyResult<Numbers> {
     run(runner, |_| basins::cut(merges.0.as_chunks().0, clusters)).map(Numbers)

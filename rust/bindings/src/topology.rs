@@ -92,7 +92,9 @@ pub fn memberships(
     centers: Numbers,
     fuzzifier: f64,
     tol: f64,
-    max_iter: usize) -> PyResult<(Owned<f64>, usize)> {
+    max_iter: usize,
+) -> PyResult<(Owned<f64>, usize)> {
     let (features, settings) = (features.slice()?, CMeans { fuzzifier, tol, max_iter });
-    run(runner, |job| topology::memberships(features, dim, &centers.0, settings, job)).map(|(shares, updates)| (Owned(shares), updates))
+    run(runner, |job| topology::memberships(features, dim, &centers.0, settings, job))
+        .map(|(shares, updates)| (Owned(shares), updates))
 }

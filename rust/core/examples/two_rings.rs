@@ -13,11 +13,11 @@ fn main() -> Result<()> {
 
     let job = Job::default();
     let space = Space::from_points(Values::F64(&points), 2, Metric::Euclidean, &[], &job)?;
-    let tree = BasinTree::new(&space, &space.neighbors(basins::NEIGHBORS, &job)?, &job)?;
+    let tree = BasinTree::new(&space, &space.neighbors(basins::NEIGHBORS, &job)?, &job)?.valleys;
     let cluster_of_basin = basins::cut(&tree.merges, 2)?;
 
     let mut sizes = [0; 2];
-    for &basin in &tree.basins {
+    for &basin in &tree.leaves {
         sizes[cluster_of_basin[basin as usize] as usize] += 1;
     }
     println!("{} basins make two clusters of {sizes:?} points", tree.summits.len());

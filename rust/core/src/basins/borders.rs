@@ -1,134 +1,144 @@
-//! The edges between basins, summed up.
+//! The basins and the edges between them, summed up.
 
 use super::climb::Basins;
 use super::graph::Graph;
 use super::landscape::Landscape;
-use crate::job::spans;
+use super::summary::{Border, Gatherer, Group, Power, SHARP};
+use crate::simd::set_bits;
 use crate::{Job, Result, memory};
 
-/// The edges between a group and another. An edge's level is that of its sparser end.
-#[derive(Clone, Copy)]
-pub(super) struct Border {
-    pub other: u32,
-    /// Their total weight.
-    pub cut: f64,
-    /// The sum of their weights times their levels.
-    pub level_sum: f64,
-    /// Their lowest level.
-    pub saddle: f64,
-}
+const TASK: usize = 64;
 
-impl Border {
-    pub fn mean(&self) -> f64 {
-        self.level_sum / self.cut
-    }
-}
-
-/// Adds up borders that lead to the same group.
-pub(super) struct Gatherer {
-    /// Each group's place in `found` plus one; zero between uses.
+/// Lists of borders, stored a task at a time in the order the basins lie in memory.
+pub(super) struct Borders {
+    parts: Vec<Part>,
+    /// Each basin's place in that order.
     places: Vec<u32>,
-    found: Vec<Border>,
 }
 
-impl Gatherer {
-    pub fn new(groups: usize) -> Result<Self> {
-        Ok(Self { places: memory::zeros(groups)?, found: Vec::new() })
+#[derive(Clone, Default)]
+struct Part {
+    ends: Vec<usize>,
+    borders: Vec<Border>,
+}
+
+impl Borders {
+    /// Stores what `gather` adds for each basin, by rising number of the other basin.
+    fn collect(
+        nearby: &[u32],
+        job: &Job,
+        gather: impl Fn(u32, &mut Gatherer) + Sync,
+    ) -> Result<Self> {
+        let mut parts = memory::filled(nearby.len().div_ceil(TASK), Part::default())?;
+        let scratch = || Ok((Gatherer::new(nearby.len())?, Vec::new()));
+        job.for_each(
+            "borders",
+            parts.iter_mut().zip(nearby.chunks(TASK)),
+            scratch,
+            |(gatherer, found), (part, basins)| {
+                found.clear();
+                part.ends.reserve_exact(TASK + 1);
+                part.ends.push(0);
+                for &basin in basins {
+                    gather(basin, gatherer);
+                    let start = found.len();
+                    found.extend(gatherer.drain());
+                    found[start..].sort_unstable_by_key(|border: &Border| border.other);
+                    part.ends.push(found.len());
+                }
+                part.borders = memory::with_capacity(found.len())?;
+                part.borders.extend_from_slice(found);
+                Ok(())
+            },
+        )?;
+        Ok(Self { parts, places: memory::invert(nearby)? })
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, border: Border) {
-        match &mut self.places[border.other as usize] {
-            place @ 0 => {
-                self.found.push(border);
-                *place = self.found.len() as u32;
-            }
-            place => {
-                let sum = &mut self.found[*place as usize - 1];
-                sum.cut += border.cut;
-                sum.level_sum += border.level_sum;
-                sum.saddle = if border.saddle < sum.saddle { border.saddle } else { sum.saddle };
-            }
-        }
+    /// The number of basins.
+    pub fn len(&self) -> usize {
+        self.places.len()
     }
 
-    pub fn finish(&mut self) -> Vec<Border> {
-        self.found.iter().for_each(|border| self.places[border.other as usize] = 0);
-        let borders = self.found.clone();
-        self.found.clear();
-        borders
+    #[inline]
+    pub fn of(&self, basin: u32) -> &[Border] {
+        let place = self.places[basin as usize] as usize;
+        let part = &self.parts[place / TASK];
+        &part.borders[part.ends[place % TASK]..part.ends[place % TASK + 1]]
+    }
+
+    /// A basin's borders with lower-numbered ones, so that each pair is met once.
+    pub fn below(&self, basin: u32) -> &[Border] {
+        let borders = self.of(basin);
+        &borders[..borders.partition_point(|border| border.other < basin)]
     }
 }
 
-/// Each basin's borders, counting the edges in both directions.
-pub(super) fn between(
+/// Each basin as a group, and its borders, counting the edges in both directions.
+pub(super) fn summarize(
     graph: &Graph,
     landscape: &Landscape,
     basins: &Basins,
     job: &Job,
-) -> Result<Vec<Vec<Border>>> {
+) -> Result<(Vec<Group>, Borders)> {
     let (count, level) = (basins.summits.len(), &landscape.level[..]);
-    // Basins are numbered by density, but are quickest to visit in stored order.
+    let power = memory::tabulate(level.len(), |node| {
+        Power::from_log(-SHARP * landscape.dimension * level[node])
+    })?;
+    let groups = memory::tabulate(count, |basin| {
+        let nodes = basins
+            .members
+            .row(basin)
+            .iter()
+            .map(|&node| Group::node(level[node as usize], power[node as usize]));
+        nodes.reduce(Group::plus).expect("a basin holds its peak")
+    })?;
+
     let mut nearby = memory::select(count, |_| true)?;
     nearby.sort_unstable_by_key(|&basin| basins.summits[basin as usize]);
-    let slots = memory::invert(&nearby)?;
     // The many short lists below are not checked one by one.
-    memory::ensure::<[Border; 40]>(count as u128)?;
-    let mut outgoing = memory::filled(count, Vec::new())?;
-    let tasks = outgoing.chunks_mut(64).zip(nearby.chunks(64));
-    job.for_each(
-        "borders",
-        tasks,
-        || Gatherer::new(count),
-        |gatherer, (outgoing, numbers)| {
-            for (outgoing, &own) in outgoing.iter_mut().zip(numbers) {
-                for &node in basins.members.row(own as usize) {
-                    let (node, mut crossing) = (node as usize, 0);
-                    let targets = graph.targets(node);
-                    for (slot, &target) in targets.iter().enumerate() {
-                        crossing |= u64::from(basins.of[target as usize] != own) << slot;
-                    }
-                    for slot in crate::simd::set_bits(crossing) {
-                        let (target, cut) =
-                            (targets[slot] as usize, f64::from(landscape.weights[node].of[slot]));
-                        let saddle =
-                            if level[target] > level[node] { level[target] } else { level[node] };
-                        gatherer.add(Border {
-                            other: basins.of[target],
-                            cut,
-                            level_sum: cut * saddle,
-                            saddle,
-                        });
-                    }
-                }
-                *outgoing = gatherer.finish();
-                outgoing.sort_unstable_by_key(|border| border.other);
+    memory::ensure::<[Border; 24]>(count as u128)?;
+    let outgoing = Borders::collect(&nearby, job, |own, gatherer| {
+        let members = basins.members.row(own as usize);
+        members
+            .iter()
+            .take(32)
+            .for_each(|&node| memory::prefetch(graph.row_of_lengths(node as usize)));
+        for &node in members {
+            let (node, mut crossing) = (node as usize, 0);
+            let (targets, lengths) = (graph.targets(node), graph.row_of_lengths(node));
+            for (slot, &target) in targets.iter().enumerate() {
+                crossing |= u64::from(basins.of[target as usize] != own) << slot;
             }
-            Ok(())
-        },
-    )?;
-
-    let outgoing = |basin: u32| &outgoing[slots[basin as usize] as usize];
-    let others = memory::tabulate(count, |basin| {
-        outgoing(basin as u32).iter().map(|b| b.other).collect::<Vec<_>>()
+            for slot in set_bits(crossing) {
+                let (target, weight) =
+                    (targets[slot] as usize, landscape.weights[node].of[slot].into());
+                let sparser =
+                    std::hint::select_unpredictable(level[target] > level[node], target, node);
+                gatherer.add(Border::edge(
+                    basins.of[target],
+                    weight,
+                    lengths[slot],
+                    level[sparser],
+                    power[sparser],
+                ));
+            }
+        }
     })?;
-    let incoming = crate::Rows::reverse(count, count, |basin| &others[basin], job)?;
-    let mut borders = memory::filled(count, Vec::new())?;
-    job.share(
-        borders.chunks_mut(64).zip(spans(count, 64)),
-        || Gatherer::new(count),
-        |gatherer, (borders, span)| {
-            for (borders, own) in borders.iter_mut().zip(span.start as u32..) {
-                outgoing(own).iter().for_each(|&border| gatherer.add(border));
-                for &other in incoming.row(own as usize) {
-                    let back =
-                        outgoing(other)[others[other as usize].partition_point(|&b| b < own)];
-                    gatherer.add(Border { other, ..back });
-                }
-                *borders = gatherer.finish();
-            }
-            Ok(())
-        },
-    )?;
-    Ok(borders)
+
+    let mut others = crate::Rows::zeroed(nearby.iter().map(|&basin| outgoing.of(basin).len()))?;
+    others.fill(job, crate::job::no_scratch, |(), place, others| {
+        let places =
+            outgoing.of(nearby[place]).iter().map(|border| outgoing.places[border.other as usize]);
+        others.iter_mut().zip(places).for_each(|(other, place)| *other = place);
+    })?;
+    let incoming = crate::Rows::reverse(count, count, |place| others.row(place), job)?;
+    let borders = Borders::collect(&nearby, job, |own, gatherer| {
+        outgoing.of(own).iter().for_each(|&border| gatherer.add(border));
+        for &place in incoming.row(outgoing.places[own as usize] as usize) {
+            let (other, theirs) = (nearby[place as usize], outgoing.of(nearby[place as usize]));
+            gatherer
+                .add(theirs[theirs.partition_point(|border| border.other < own)].towards(other));
+        }
+    })?;
+    Ok((groups, borders))
 }

@@ -44,9 +44,17 @@ pub(super) fn basins(graph: &Graph, landscape: &Landscape, job: &Job) -> Result<
     job.for_each(
         "basins",
         spans(n, 2048),
-        || Ok(Vec::new()),
-        |waiting, nodes| {
-            waiting.extend(nodes.rev());
+        || Ok((Vec::new(), Vec::new())),
+        |(waiting, keys), nodes| {
+            // Roughly densest first, so that few have to wait.
+            keys.clear();
+            keys.extend(
+                nodes
+                    .clone()
+                    .map(|node| density[node].to_bits() >> 11 << 11 | (node - nodes.start) as u64),
+            );
+            keys.sort_unstable();
+            waiting.extend(keys.iter().map(|key| nodes.start + (key % 2048) as usize));
             while let Some(&node) = waiting.last() {
                 if peaks[node].load(Relaxed) != NONE {
                     waiting.pop();

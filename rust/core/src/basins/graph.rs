@@ -208,10 +208,16 @@ impl<'a> Graph<'a> {
         &self.lists.of(node)[1..self.length]
     }
 
+    /// The distances to a node's neighbours, and then any padding.
+    #[inline(always)]
+    pub fn row_of_lengths(&self, node: usize) -> &[f64] {
+        &self.lists.distances_of(node)[1..self.length]
+    }
+
     /// The distances to a node's neighbours, without the padding.
     #[inline(always)]
     pub fn lengths(&self, node: usize) -> &[f64] {
-        let mut lengths = &self.lists.distances_of(node)[1..self.length];
+        let mut lengths = self.row_of_lengths(node);
         while let [listed @ .., f64::INFINITY] = lengths {
             lengths = listed;
         }
@@ -224,7 +230,7 @@ impl<'a> Graph<'a> {
         self.lengths(node).last().copied().unwrap_or(0.0)
     }
 
-    fn edges(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
+    pub fn edges(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
         self.targets(node).iter().copied().zip(self.lengths(node).iter().copied())
     }
 

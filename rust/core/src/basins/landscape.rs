@@ -33,6 +33,8 @@ pub(super) struct Landscape {
     pub dimension: f64,
     /// The mean weight of the edges that meet at a node.
     pub flow: f64,
+    /// The mean number of neighbours.
+    pub degree: f64,
 }
 
 /// Sums over some nodes.
@@ -40,6 +42,7 @@ pub(super) struct Landscape {
 struct Totals {
     log_ratios: u128,
     ratios: u128,
+    edges: u128,
     weight: u128,
 }
 
@@ -91,6 +94,7 @@ impl Landscape {
             level,
             density,
             dimension,
+            degree: total(|t| t.edges) / n as f64,
             flow: 2.0 * total(|t| t.weight) / TICKS / n as f64,
         })
     }
@@ -137,6 +141,7 @@ fn weigh<S: Simd>(
     weights.of.copy_from_slice(&found[..15]);
     totals.weight += u128::from((total.reduce_sum() * TICKS) as u64);
     totals.log_ratios += u128::from((-product.reduce_product().ln() * TICKS) as u64);
+    totals.edges += lengths.len() as u128;
     totals.ratios += lengths.len() as u128 - 1;
     radius
 }

@@ -2,29 +2,47 @@
 
 mod borders;
 mod climb;
-mod forest;
+mod gaps;
 mod graph;
 mod landscape;
+mod noise;
 mod selection;
+mod summary;
+mod tree;
+mod valleys;
 
 use graph::Graph;
 pub use graph::{NEIGHBORS, SparseGraph};
 use landscape::Landscape;
+pub use tree::cut;
+use tree::{Link, Tree};
 
-use crate::peaks::Peaks;
+use crate::peaks::{Peaks, density_order};
 use crate::{Job, NONE, Neighbors, Result, Space, memory};
+
+/// The power of the length of a link between components, which only bounds their gap.
+const LINK: f64 = 0.5;
+
+/// A whole tree of merges over sets of points. [`cut`] turns it into clusters.
+#[derive(Debug, Clone)]
+pub struct Hierarchy {
+    /// Each point's leaf. Leaves are numbered by the density order of their peaks.
+    pub leaves: Vec<u32>,
+    /// The index of each leaf's peak.
+    pub summits: Vec<u32>,
+    /// The pairs that merge, in order. Merge `t` makes the group numbered leaves + `t`.
+    pub merges: Vec<[u32; 2]>,
+}
 
 /// Everything AutoPeaks finds. Values for points are in input order.
 #[derive(Debug, Clone)]
 pub struct BasinTree {
-    /// Each point's basin. Basins are numbered by the density order of their peaks.
-    pub basins: Vec<u32>,
-    /// The index of each basin's peak.
-    pub summits: Vec<u32>,
-    /// The pairs that merge, in order. Merge `t` makes the group numbered basins + `t`.
-    pub merges: Vec<[u32; 2]>,
-    /// The number of clusters that the data suggests: undo that many merges, less one.
-    pub clusters: usize,
+    /// The basins, merged across their shallowest valleys first.
+    pub valleys: Hierarchy,
+    /// A second opinion for a given number of clusters, merged across the smallest gaps first.
+    pub gaps: Hierarchy,
+    /// Each basin's cluster, among those that the data suggests.
+    pub clusters: Vec<u32>,
     /// Which points are background noise to those clusters.
     pub noise: Vec<bool>,
     /// The decision graph.
@@ -50,61 +68,71 @@ impl BasinTree {
     fn grow(
         graph: &Graph,
         job: &Job,
-        decide: impl FnOnce(&[f64]) -> Result<Peaks>,
+        decide: impl FnOnce(&[f64]) -> Result<Peaks> + Send,
     ) -> Result<Self> {
         let landscape = Landscape::new(graph, job)?;
         let basins = climb::basins(graph, &landscape, job)?;
-        let borders = borders::between(graph, &landscape, &basins, job)?;
-        let Landscape { density, level, dimension, flow, .. } = landscape;
-        let peaks = decide(&density)?;
-        let summits: Vec<u32> =
-            basins.summits.iter().map(|&node| graph.index[node as usize]).collect();
-        let by_index = memory::tabulate(graph.points(), |i| basins.of[graph.node_of[i] as usize])?;
-        let uphill = |basin: u32| {
-            let summit = summits[basin as usize] as usize;
-            match peaks.parent[summit] {
-                NONE => (0, 1.0),
-                parent => (by_index[parent as usize], peaks.delta[summit]),
-            }
+        let (groups, borders) = borders::summarize(graph, &landscape, &basins, job)?;
+        let sizes = (0..groups.len()).map(|basin| basins.members.row(basin).len() as f64);
+
+        let by_valleys = || {
+            let mut judge = selection::Judge::new(graph, &landscape, groups.len())?;
+            let tree =
+                valleys::grow(groups, &borders, |a, b, border| judge.weigh(a, b, border), job)?;
+            let mut clusters = judge.groups(&tree)?;
+            let noise = noise::mark(graph, &landscape, &basins, &borders, &mut clusters, job)?;
+            Ok((tree, clusters, by_index(graph, &noise)?))
         };
-        let forest = forest::Forest::new(&basins, &level, borders, dimension, flow)?;
-        let selection = selection::select(forest, graph, &basins, &level, uphill, job)?;
-        let noise =
-            memory::tabulate(graph.points(), |i| selection.noise[graph.node_of[i] as usize])?;
-        Ok(Self {
-            basins: by_index,
-            summits,
-            merges: selection.merges,
-            clusters: selection.clusters,
-            noise,
-            peaks,
-        })
+        let by_gaps = || {
+            let coarse = Hierarchy::of(graph, &basins.of, &basins.summits)?;
+            if graph.len() > gaps::FINE {
+                memory::ensure::<u32>(graph.points() as u128)?;
+                return Ok((gaps::over_basins(sizes, &borders, job)?, coarse.clone(), coarse));
+            }
+            let mut nodes = memory::select(graph.len(), |_| true)?;
+            nodes.sort_unstable_by_key(|&node| {
+                density_order(landscape.density[node as usize], graph.index[node as usize])
+            });
+            let leaf_of = memory::invert(&nodes)?;
+            Ok((
+                gaps::over_nodes(graph, &leaf_of, job)?,
+                Hierarchy::of(graph, &leaf_of, &nodes)?,
+                coarse,
+            ))
+        };
+        // Each tree grows on one thread, so the other work goes on beside them.
+        let (first, (second, peaks)): (Result<_>, (Result<_>, _)) =
+            rayon::join(by_valleys, || rayon::join(by_gaps, || decide(&landscape.density)));
+        let ((valley_tree, clusters, noise), (gap_tree, gaps, valleys), peaks) =
+            (first?, second?, peaks?);
+        let (valleys, gaps) =
+            (valleys.complete(valley_tree, &peaks, job)?, gaps.complete(gap_tree, &peaks, job)?);
+        Ok(Self { valleys, gaps, clusters, noise, peaks })
     }
 }
 
-/// The cluster of each basin when only `clusters` groups are left, numbered by their peaks.
-pub fn cut(merges: &[[u32; 2]], clusters: usize) -> Result<Vec<u32>> {
-    let basins = merges.len() + 1;
-    crate::error::require!(
-        (1..=basins).contains(&clusters),
-        "{basins} basins cannot make {clusters} clusters"
-    );
-    let done = &merges[..basins - clusters];
-    let mut top = memory::select(basins + done.len(), |_| true)?;
-    for (number, pair) in done.iter().enumerate().rev() {
-        for &child in pair {
-            crate::error::require!((child as usize) < basins + number, "the merges are not a tree");
-            top[child as usize] = top[basins + number];
-        }
+fn by_index<T: Copy + Send + Sync>(graph: &Graph, by_node: &[T]) -> Result<Vec<T>> {
+    memory::tabulate(graph.points(), |index| by_node[graph.node_of[index] as usize])
+}
+
+impl Hierarchy {
+    fn of(graph: &Graph, leaf_of: &[u32], summits: &[u32]) -> Result<Self> {
+        let summits = memory::tabulate(summits.len(), |leaf| graph.index[summits[leaf] as usize])?;
+        Ok(Self { leaves: by_index(graph, leaf_of)?, summits, merges: Vec::new() })
     }
-    let (mut labels, mut count) = (memory::filled(top.len(), NONE)?, 0);
-    top.truncate(basins);
-    for group in &mut top {
-        let label = &mut labels[*group as usize];
-        if *label == NONE {
-            (*label, count) = (count, count + 1);
+
+    /// Takes the tree's merges, once each component is linked to where its peak's parent lies.
+    fn complete(self, mut tree: Tree, peaks: &Peaks, job: &Job) -> Result<Self> {
+        let mut seen = memory::zeros::<bool>(tree.sizes.len())?;
+        let mut links: Vec<Link> = memory::with_capacity(self.summits.len() - tree.merges.len())?;
+        for (&summit, leaf) in self.summits.iter().zip(0..) {
+            if !std::mem::replace(&mut seen[tree.find(leaf) as usize], true) && leaf > 0 {
+                let parent = peaks.parent[summit as usize];
+                let denser = if parent == NONE { 0 } else { self.leaves[parent as usize] };
+                links.push((peaks.delta[summit as usize], leaf, denser.min(leaf - 1)));
+            }
         }
-        *group = *label;
+        tree.join(&links, LINK, job)?;
+        Ok(Self { merges: tree.merges, ..self })
     }
-    Ok(top)
 }

@@ -1,94 +1,114 @@
-//! Which groups are clusters, and which points are noise.
+//! Which merges of the valley tree join different clusters.
 
-use super::climb::Basins;
-use super::forest::Forest;
-use super::graph::Graph;
-use crate::{Job, NONE, Result, Rows, memory};
+use super::graph::{Graph, NEIGHBORS};
+use super::landscape::Landscape;
+use super::summary::{Border, Group, joint_size};
+use super::tree::{Tree, clusters};
+use crate::{Result, memory};
 
-pub(super) struct Selection {
-    pub merges: Vec<[u32; 2]>,
-    pub clusters: usize,
-    pub noise: Vec<bool>,
+/// A contrast weighs the valley in density, the log escape time and the smaller group's log share.
+const VALLEY: f64 = 1.9;
+const NECK: f64 = 0.85;
+const SHARE: f64 = 0.75;
+/// A step this high in level leads to noise, and is no sign of a cluster.
+const BACKGROUND: f64 = 2.0;
+/// Contrasts beyond these are no weaker and no stronger.
+const FLOOR: f64 = 0.3;
+const CEILING: f64 = 6.3;
+/// The contrast that a component of the graph lives up to: less if it holds nearly all nodes.
+const APART: f64 = 7.5;
+const WHOLE: f64 = 5.3;
+const NEARLY_ALL: f64 = 0.95;
+/// Borders follow chance dips, so flat density has valleys `BIAS` deep, and `CHANCE` deeper for
+/// each standard error.
+const BIAS: f64 = 0.5;
+const CHANCE: f64 = 0.4;
+
+/// Weighs each merge as it happens.
+pub(super) struct Judge {
+    nodes: f64,
+    dimension: f64,
+    flow: f64,
+    /// Chance gaps are rarer with more dimensions and more neighbours.
+    trust: f64,
+    contrasts: Vec<f64>,
+    significant: Vec<bool>,
 }
 
-pub(super) fn select(
-    mut forest: Forest,
-    graph: &Graph,
-    basins: &Basins,
-    level: &[f64],
-    uphill: impl Fn(u32) -> (u32, f64),
-    job: &Job,
-) -> Result<Selection> {
-    let n = graph.len();
-    let degree = (0..n).map(|node| graph.lengths(node).len()).sum::<usize>() as f64 / n as f64;
-    let threshold = -1.5 + 1.0 / forest.dimension + 6.0 / degree.max(1.0);
-    forest.agglomerate(threshold, job)?;
-    let limit = threshold - 0.5 * (forest.left() as f64).ln() + (200.0 / n as f64).min(1.0);
-    if forest
-        .roots()
-        .into_iter()
-        .all(|g| forest.refresh(g).to_vec().iter().all(|b| forest.contrast(g, b) <= limit))
-    {
-        forest.agglomerate(f64::INFINITY, job)?;
+impl Judge {
+    pub fn new(graph: &Graph, landscape: &Landscape, basins: usize) -> Result<Self> {
+        let &Landscape { dimension, flow, degree, .. } = landscape;
+        let trust = (dimension * degree.max(1.0) / (NEIGHBORS - 1) as f64).ln();
+        let (contrasts, significant) =
+            (memory::with_capacity(basins)?, memory::with_capacity(basins)?);
+        Ok(Self { nodes: graph.len() as f64, dimension, flow, trust, contrasts, significant })
     }
-    let top: Vec<u32> = (0..basins.summits.len() as u32).map(|b| forest.find(b)).collect();
-    let group = memory::tabulate(n, |node| top[basins.of[node] as usize])?;
-    let members = Rows::reverse(n, forest.groups.len(), |node| &group[node..=node], job)?;
-    let median = memory::tabulate(members.len(), |g| {
-        let mut levels: Vec<f64> =
-            members.row(g).iter().map(|&node| level[node as usize]).collect();
-        let middle = levels.len() / 2;
-        if levels.is_empty() {
-            0.0
-        } else {
-            *levels.select_nth_unstable_by(middle, f64::total_cmp).1
+
+    /// Records a merge, and returns the log time that a random walk needs to mix across it.
+    pub fn weigh(&mut self, a: &Group, b: &Group, border: &Border) -> f64 {
+        let escape = (joint_size(a.size, b.size) * self.flow / border.cut).ln();
+        let tops = [a.top(), b.top()];
+        let (depth, step) = (tops[0].min(tops[1]) - border.top(), (tops[0] - tops[1]).abs());
+        let valley =
+            depth + if step < BACKGROUND * self.dimension { (step / 2.0).min(1.0) } else { 0.0 };
+        let neck = escape - a.escape.min(b.escape) / 2.0;
+        let log_share = (a.size.min(b.size) / self.nodes).ln();
+        self.contrasts.push(VALLEY * valley + NECK * neck + SHARE * log_share + self.trust);
+        // The more groups this small there are, the deeper the deepest valley that chance makes.
+        let variance = self.dimension * self.flow / border.cut;
+        self.significant.push(depth > BIAS + CHANCE * (-log_share * variance).sqrt());
+        escape
+    }
+
+    /// Each basin's group: the most persistent cut, split further at significant valleys.
+    pub fn groups(&self, tree: &Tree) -> Result<Vec<u32>> {
+        let (leaves, births) = (tree.leaves(), self.births(tree)?);
+        let lowest_undone = self.most_persistent(tree, &births)?;
+        let mut undone = memory::zeros::<bool>(births.len())?;
+        for (number, pair) in tree.merges.iter().enumerate() {
+            let group = leaves + number;
+            undone[group] = births[group] >= lowest_undone
+                || self.significant[number]
+                || pair.iter().any(|&child| undone[child as usize]);
         }
-    })?;
-    let far = 4f64.ln() * (2.0 / forest.dimension).max(1.0);
-    let mut roots = forest.roots();
-    roots.sort_by(|&a, &b| median[a as usize].total_cmp(&median[b as usize]));
-    let mut host = vec![NONE; median.len()];
-    for &g in &roots {
-        let own = median[g as usize];
-        let dense: Vec<_> = forest
-            .refresh(g)
-            .iter()
-            .copied()
-            .filter(|b| host[b.other as usize] == NONE && own - median[b.other as usize] > far)
-            .collect();
-        if 2.0 * forest.groups[g as usize].size
-            <= dense.iter().map(|b| forest.groups[b.other as usize].size).sum()
-            && dense.iter().any(|b| b.saddle <= own)
+        clusters(&tree.merges, leaves, |number| !undone[leaves + number])
+    }
+
+    /// A group is born at the highest contrast inside it, and dies when its parent is born.
+    fn births(&self, tree: &Tree) -> Result<Vec<f64>> {
+        let mut births = memory::filled(tree.sizes.len(), FLOOR)?;
+        for ((&[a, b], contrast), group) in
+            tree.merges.iter().zip(&self.contrasts).zip(tree.leaves()..)
         {
-            host[g as usize] =
-                dense.iter().max_by(|a, b| a.cut.total_cmp(&b.cut)).map_or(NONE, |b| b.other);
+            births[group] = contrast.min(CEILING).max(births[a as usize]).max(births[b as usize]);
         }
+        Ok(births)
     }
-    let noise = memory::tabulate(n, |node| {
-        let g = group[node] as usize;
-        level[node] > median[if host[g] == NONE { g } else { host[g] as usize }] + far
-            && !graph.is_pile(node)
-    })?;
-    for &g in roots.iter().filter(|&&g| host[g as usize] != NONE) {
-        let (a, b) = (forest.find(g), forest.find(host[g as usize]));
-        forest.merge(a, b);
+
+    /// The height of the level cut whose groups have the largest sum of size times lifetime.
+    fn most_persistent(&self, tree: &Tree, births: &[f64]) -> Result<f64> {
+        let lifetime = |size: f64| if size >= NEARLY_ALL * self.nodes { WHOLE } else { APART };
+        let mut deaths = memory::tabulate(births.len(), |group| lifetime(tree.sizes[group]))?;
+        let merges = || tree.merges.iter().zip(tree.leaves()..);
+        merges().for_each(|(pair, group)| {
+            pair.iter().for_each(|&child| deaths[child as usize] = births[group])
+        });
+        let persistence = |group: usize| tree.sizes[group] * (deaths[group] - births[group]);
+        let mut gains = memory::with_capacity(tree.merges.len())?;
+        for (&[a, b], group) in merges().filter(|merge| births[merge.1] > FLOOR) {
+            gains.push((
+                births[group],
+                persistence(a as usize) + persistence(b as usize) - persistence(group),
+            ));
+        }
+        gains.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut total, mut best) = (0.0, (0.0, f64::INFINITY));
+        for level in gains.chunk_by(|a, b| a.0 == b.0) {
+            total += level.iter().map(|gain| gain.1).sum::<f64>();
+            if total > best.0 {
+                best = (total, level[0].0);
+            }
+        }
+        Ok(best.1)
     }
-    let clusters = forest.left();
-    forest.agglomerate(f64::INFINITY, job)?;
-    let mut links: Vec<_> = forest
-        .roots()
-        .into_iter()
-        .map(|g| (forest.groups[g as usize], g))
-        .filter(|(group, _)| group.first_basin > 0)
-        .map(|(group, g)| {
-            let (target, delta) = uphill(group.first_basin);
-            ((group.size * group.size * delta).to_bits(), g, target)
-        })
-        .collect();
-    links.sort_unstable();
-    for (_, g, target) in links {
-        let (a, b) = (forest.find(g), forest.find(target));
-        forest.merge(a, b);
-    }
-    Ok(Selection { merges: forest.merges, clusters, noise })
 }

@@ -1,6 +1,7 @@
 //! The nearest-neighbour chain.
 
-use crate::search::Unvisited;
+use crate::search::{TEAM, Unvisited};
+use crate::simd::set_bits;
 use crate::{Job, NONE, Neighbors, Result, Space, memory};
 
 /// The length of neighbour lists that makes this many chains cheapest.
@@ -10,8 +11,10 @@ pub fn list_length(space: &Space, chains: usize, job: &Job) -> Result<usize> {
         if chains < 64 { 16 } else { 64 }
     } else {
         // A chain runs out of listed neighbours about n / k times, and then scans what is left.
-        let (scanning, listing) =
-            (space.lone_distance_cost(), 150.0 + 10.0 * space.distance_cost());
+        let (scanning, listing) = (
+            space.lone_distance_cost() / chains.clamp(1, 2) as f64,
+            150.0 + 10.0 * space.distance_cost(),
+        );
         let balanced = (chains as f64 * n as f64 * scanning / (4.0 * listing)).sqrt() as usize;
         balanced.min(256).min((1 << 22) / n).max(16)
     };
@@ -57,42 +60,60 @@ impl<'a> Walker<'a> {
 
     /// Fills `orders` with the positions of the chain from each start, end to end.
     pub fn walk(&self, starts: &[u32], orders: &mut [u32], job: &Job) -> Result<()> {
-        // Each step waits for the last, so several chains are walked side by side.
-        const TOGETHER: usize = 4;
         let n = self.space.len();
-        for (starts, orders) in starts.chunks(TOGETHER).zip(orders.chunks_mut(TOGETHER * n)) {
-            let mut chains = Vec::with_capacity(TOGETHER);
-            for (&start, order) in starts.iter().zip(orders.chunks_exact_mut(n)) {
-                order[0] = start;
-                chains.push((Unvisited::new(self.space, job)?, order));
-            }
-            for step in 1..n {
-                for (unvisited, order) in &mut chains {
-                    let at = order[step - 1];
-                    unvisited.visit(at);
-                    // A branch for each would be unpredictable.
-                    let first = |first, &p| {
-                        std::hint::select_unpredictable(unvisited.contains(p), p, first)
-                    };
-                    order[step] = match self.heads[at as usize].iter().rfold(NONE, first) {
-                        NONE => self.far_step(at, unvisited, job)?,
-                        near => near,
-                    };
+        for (starts, orders) in starts.chunks(TEAM).zip(orders.chunks_mut(TEAM * n)) {
+            self.walk_together(starts, orders, job)?;
+        }
+        Ok(())
+    }
+
+    /// Each step waits for the last, so chains take turns, which also lets them share scans.
+    fn walk_together(&self, starts: &[u32], orders: &mut [u32], job: &Job) -> Result<()> {
+        let n = self.space.len();
+        let mut unvisited = Unvisited::new(self.space, starts.len(), job)?;
+        let (mut at, mut lengths) = ([NONE; TEAM], [0; TEAM]);
+        at[..starts.len()].copy_from_slice(starts);
+        // One bit for each chain.
+        let (mut moving, mut stuck) = ((1u64 << starts.len()) - 1, 0);
+        while moving != 0 {
+            for chain in set_bits(moving) {
+                orders[chain * n + lengths[chain]] = at[chain];
+                lengths[chain] += 1;
+                unvisited.visit(chain, at[chain]);
+                if lengths[chain] == n {
+                    moving ^= 1 << chain;
+                    continue;
                 }
+                // A branch for each would be unpredictable.
+                let first = |first, &p| {
+                    std::hint::select_unpredictable(unvisited.contains(chain, p), p, first)
+                };
+                match self.heads[at[chain] as usize].iter().rfold(NONE, first) {
+                    NONE => match self.further(chain, at[chain], &unvisited) {
+                        Some(next) => at[chain] = next,
+                        None => (moving, stuck) = (moving ^ 1 << chain, stuck | 1 << chain),
+                    },
+                    next => at[chain] = next,
+                }
+            }
+            if stuck != 0 && (moving == 0 || !unvisited.shares_work()) {
+                unvisited.move_to_nearest(stuck, &mut at, job)?;
+                moving |= std::mem::take(&mut stuck);
             }
         }
         Ok(())
     }
 
+    /// The next point, if it is known without a search.
     #[inline(never)]
-    fn far_step(&self, at: u32, unvisited: &mut Unvisited, job: &Job) -> Result<u32> {
-        job.check()?;
+    fn further(&self, chain: usize, at: u32, unvisited: &Unvisited) -> Option<u32> {
+        let listed = self.neighbors.of(at as usize).get(HEAD..).unwrap_or(&[]);
+        let unseen = |&p: &u32| p != NONE && unvisited.contains(chain, p);
         // Duplicates can outnumber any list, and a search for each would be quadratic.
-        let twin = Some(&self.next_twin[at as usize]).filter(|&&twin| twin != NONE);
-        let mut known = self.neighbors.of(at as usize).iter().skip(HEAD).chain(twin);
-        Ok(known
-            .find(|&&p| unvisited.contains(p))
+        listed
+            .iter()
             .copied()
-            .unwrap_or_else(|| unvisited.nearest(at)))
+            .find(|&p| unvisited.contains(chain, p))
+            .or(Some(self.next_twin[at as usize]).filter(unseen))
     }
 }

@@ -3,6 +3,7 @@
 use super::chain::Walker;
 use super::stencil::{along, check_width};
 use crate::job::no_scratch;
+use crate::search::TEAM;
 use crate::simd::LANES;
 use crate::space::Tile;
 use crate::{Job, Neighbors, Result, Space, memory};
@@ -47,15 +48,20 @@ pub fn start_integrals(
         return Ok(integrals);
     }
     job.begin("starts", starts.len() * n);
-    job.share(integrals.iter_mut().zip(&starts), no_scratch, |(), (integral, &start)| {
-        let mut order = memory::zeros(n)?;
-        walker.walk(&[start], &mut order, job)?;
-        *integral = along(space, &order, width, job)?
-            .windows(2)
-            .map(|pair| pair[0].midpoint(pair[1]))
-            .sum();
-        Ok(())
-    })?;
+    let team = starts.len().div_ceil(rayon::current_num_threads()).clamp(1, TEAM);
+    job.share(
+        integrals.chunks_mut(team).zip(starts.chunks(team)),
+        no_scratch,
+        |(), (out, starts)| {
+            let mut orders = memory::table(starts.len(), n)?;
+            walker.walk(starts, &mut orders, job)?;
+            for (integral, order) in out.iter_mut().zip(orders.chunks_exact(n)) {
+                let stencil = along(space, order, width, job)?;
+                *integral = stencil.windows(2).map(|pair| pair[0].midpoint(pair[1])).sum();
+            }
+            Ok(())
+        },
+    )?;
     Ok(integrals)
 }
 

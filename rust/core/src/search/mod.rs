@@ -16,4 +16,4 @@ pub use plan::Backend;
 pub(crate) use plan::Indexes;
 pub(crate) use sums::Weight;
 pub(crate) use tree::Levels;
-pub(crate) use unvisited::Unvisited;
+pub(crate) use unvisited::{TEAM, Unvisited};

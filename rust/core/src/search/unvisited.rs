@@ -1,29 +1,55 @@
-//! The nearest point that has not been visited, one query at a time.
+//! The nearest point that a chain has not visited, for a small team of chains.
 
 use super::plan::Indexed;
 use super::{Closest, Levels};
-use crate::simd::Lanes;
+use crate::simd::{LANES, Lanes, set_bits};
 use crate::space::Tile;
 use crate::{Job, NONE, Result, Space, memory};
 
+/// The most chains in a team.
+pub(crate) const TEAM: usize = LANES;
+
 pub(crate) struct Unvisited<'a> {
     space: &'a Space<'a>,
-    visited: Vec<bool>,
+    /// By position: one bit for each chain that has yet to visit it.
+    waiting: Vec<u8>,
     method: Method<'a>,
+    tile: Tile,
 }
 
+/// The lists of positions also hold visited ones, which are swept out now and then.
 enum Method<'a> {
     Tree {
         indexed: Indexed<'a>,
-        levels: Levels,
+        levels: Vec<Levels>,
         panel: Vec<Lanes>,
     },
-    /// `remaining` also holds `stale` visited points, which are swept out now and then.
-    Scan {
-        remaining: Vec<u32>,
-        stale: usize,
-        tile: Tile,
-    },
+    /// Each chain reads its own matrix row. It has a list, and a count of the visited in it.
+    Rows(Vec<(Vec<u32>, usize)>),
+    /// One list for all, each chain in a lane, so that eight scans cost as much as one.
+    Together(Vec<u32>),
+}
+
+/// The first-ranked point seen so far.
+#[derive(Clone, Copy)]
+struct Best(f64, u32);
+
+impl Best {
+    #[inline(always)]
+    fn consider(
+        &mut self,
+        space: &Space,
+        position: u32,
+        distance: f64,
+        wanted: impl FnOnce() -> bool,
+    ) {
+        if distance <= self.0
+            && wanted()
+            && (distance < self.0 || space.index_of(position) < space.index_of(self.1))
+        {
+            *self = Self(distance, position);
+        }
+    }
 }
 
 impl<'a> Unvisited<'a> {
@@ -32,69 +58,108 @@ impl<'a> Unvisited<'a> {
         Ok(space.tree_for_nearest(false, job)?.is_some())
     }
 
-    pub fn new(space: &'a Space, job: &Job) -> Result<Self> {
+    pub fn new(space: &'a Space, chains: usize, job: &Job) -> Result<Self> {
         let n = space.len();
+        let everyone = || memory::select(n, |_| true);
         let method = match space.tree_for_nearest(false, job)? {
-            Some(indexed) => Method::Tree {
-                indexed,
-                levels: Levels::new(space, memory::zeros(n)?)?,
-                panel: Vec::new(),
-            },
-            None => Method::Scan {
-                remaining: memory::select(n, |_| true)?,
-                stale: 0,
-                tile: Tile::default(),
-            },
+            Some(indexed) => {
+                let levels = (0..chains).map(|_| Levels::new(space, memory::zeros(n)?));
+                Method::Tree { indexed, levels: levels.collect::<Result<_>>()?, panel: Vec::new() }
+            }
+            None if space.is_matrix() => {
+                Method::Rows((0..chains).map(|_| Ok((everyone()?, 0))).collect::<Result<_>>()?)
+            }
+            None => Method::Together(everyone()?),
         };
-        Ok(Self { space, visited: memory::zeros(n)?, method })
+        Ok(Self {
+            space,
+            waiting: memory::filled(n, u8::MAX >> (TEAM - chains))?,
+            method,
+            tile: Tile::default(),
+        })
+    }
+
+    /// Whether asking for several chains at once costs less than for each in turn.
+    #[inline(always)]
+    pub fn shares_work(&self) -> bool {
+        matches!(self.method, Method::Together(_))
     }
 
     #[inline(always)]
-    pub fn contains(&self, position: u32) -> bool {
-        !self.visited[position as usize]
+    pub fn contains(&self, chain: usize, position: u32) -> bool {
+        self.waiting[position as usize] & 1 << chain != 0
     }
 
     #[inline(always)]
-    pub fn visit(&mut self, position: u32) {
-        self.visited[position as usize] = true;
+    pub fn visit(&mut self, chain: usize, position: u32) {
+        self.waiting[position as usize] &= !(1 << chain);
         match &mut self.method {
-            Method::Tree { levels, .. } => levels.hide(position),
-            Method::Scan { stale, .. } => *stale += 1,
+            Method::Tree { levels, .. } => levels[chain].hide(position),
+            Method::Rows(lists) => lists[chain].1 += 1,
+            Method::Together(_) => {}
         }
     }
 
-    /// The position of the first-ranked unvisited point, or [`NONE`].
-    pub fn nearest(&mut self, from: u32) -> u32 {
-        match &mut self.method {
+    /// Moves each chain whose bit is set to its first-ranked unvisited point.
+    #[inline(never)]
+    pub fn move_to_nearest(&mut self, chains: u64, at: &mut [u32; TEAM], job: &Job) -> Result<()> {
+        job.check()?;
+        let Self { space, waiting, method, tile } = self;
+        let waits = |chain: usize, position: u32| waiting[position as usize] & 1 << chain != 0;
+        let mut best = [Best(f64::INFINITY, NONE); TEAM];
+        match method {
             Method::Tree { indexed, levels, panel } => {
-                let mut closest = [Closest::below(1)];
-                indexed.points.pack(&[from], panel);
-                indexed.collect(panel, Some(levels), &mut closest);
-                closest[0].best.position
-            }
-            Method::Scan { remaining, stale, tile } => {
-                let (space, visited) = (self.space, &self.visited[..]);
-                if *stale as f64 * space.lone_distance_cost() > remaining.len() as f64 {
-                    let mut kept = 0;
-                    for at in 0..remaining.len() {
-                        let position = remaining[at];
-                        remaining[kept] = position;
-                        kept += usize::from(!visited[position as usize]);
-                    }
-                    remaining.truncate(kept);
-                    *stale = 0;
+                for chain in set_bits(chains) {
+                    let mut closest = [Closest::below(1)];
+                    indexed.points.pack(&at[chain..=chain], panel);
+                    indexed.collect(panel, Some(&levels[chain]), &mut closest);
+                    best[chain].1 = closest[0].best.position;
                 }
-                let (mut best, mut least) = (NONE, f64::INFINITY);
-                tile.stream_from(space, from, remaining, |position, distance| {
-                    if distance <= least
-                        && !visited[position as usize]
-                        && (distance < least || space.index_of(position) < space.index_of(best))
-                    {
-                        (best, least) = (position, distance);
+            }
+            Method::Rows(lists) => {
+                for chain in set_bits(chains) {
+                    let ((list, visited), mut found) = (&mut lists[chain], best[chain]);
+                    if *visited * 4 > list.len() {
+                        sweep(list, |position| waits(chain, position));
+                        *visited = 0;
                     }
-                });
-                best
+                    tile.stream_from(space, at[chain], list, |position, distance| {
+                        found.consider(space, position, distance, || waits(chain, position));
+                    });
+                    best[chain] = found;
+                }
+            }
+            Method::Together(list) => {
+                sweep(list, |position| waiting[position as usize] != 0);
+                tile.set_columns(space, &at[..=chains.ilog2() as usize]);
+                for others in list.chunks(Tile::ROWS) {
+                    job.check()?;
+                    tile.fill(space, others);
+                    for chain in set_bits(chains) {
+                        for (row, &position) in others.iter().enumerate() {
+                            best[chain].consider(
+                                space,
+                                position,
+                                tile.lanes(row)[0].0[chain],
+                                || waits(chain, position),
+                            );
+                        }
+                    }
+                }
             }
         }
+        set_bits(chains).for_each(|chain| at[chain] = best[chain].1);
+        Ok(())
     }
+}
+
+/// `Vec::retain` without a branch, which would be unpredictable.
+fn sweep(list: &mut Vec<u32>, keep: impl Fn(u32) -> bool) {
+    let mut kept = 0;
+    for place in 0..list.len() {
+        let position = list[place];
+        list[kept] = position;
+        kept += usize::from(keep(position));
+    }
+    list.truncate(kept);
 }

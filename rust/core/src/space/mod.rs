@@ -159,6 +159,10 @@ impl<'a> Space<'a> {
         }
     }
 
+    pub(crate) fn is_matrix(&self) -> bool {
+        matches!(self.source, Source::Matrix(_))
+    }
+
     /// A power of two near the largest distance. Divide by it before squaring distances.
     pub(crate) fn magnitude(&self) -> f64 {
         match &self.source {

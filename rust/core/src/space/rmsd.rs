@@ -149,7 +149,8 @@ fn misfits<S: Simd>(
             roots[r][lane] = best_overlap(covariances[r].map(|row| row.map(|entry| entry[lane])));
         }
         let misfit = one - roots[r];
-        roots[r] = (misfit.simd_gt(IDENTICAL) & sizes[r].simd_gt(1e-300)).select(misfit * sizes[r], zero);
+        roots[r] =
+            (misfit.simd_gt(IDENTICAL) & sizes[r].simd_gt(1e-300)).select(misfit * sizes[r], zero);
     }
     roots
 }

@@ -14,8 +14,8 @@ use crate::simd::*;
 use crate::space::Tile;
 use crate::{Job, Result, memory};
 
-/// A group whose tile would take more cycles than this is halved, to bound memory and delay.
-const LARGEST_TILE: f64 = 4e7;
+/// A group whose table of `g` would have more entries than this is halved.
+const LARGEST_TABLE: usize = 1 << 23;
 
 fn tile_cost(around: &Surroundings, sharing: &Sharing) -> f64 {
     // Packing a column costs about as much as five rows.
@@ -58,7 +58,9 @@ impl Plan {
                     plan.row_length += around.sharers().len() as f64 / samples as f64;
                 }
             }
-            if cost / (points as f64) < plan.cost {
+            if cost / (points as f64) < plan.cost
+                && (size == 1 || size * around.everyone().len() <= LARGEST_TABLE)
+            {
                 (plan.size, plan.cost) = (size, cost / points as f64);
             }
         }
@@ -76,7 +78,8 @@ pub(super) fn for_each_row(
 ) -> Result<()> {
     let n = sharing.space.len();
     let scratch = || {
-        Ok(Group { around: Surroundings::new(n)?, tile: Tile::default(), octet: Octet::default() })
+        let (tile, by_lane, summed, octet) = Default::default();
+        Ok(Group { around: Surroundings::new(n)?, tile, by_lane, summed, octet })
     };
     let task = if n < 1 << 16 { size.max(64) } else { 1024 };
     job.for_each("similarity", spans(n, task), scratch, |scratch, positions| {
@@ -91,6 +94,9 @@ pub(super) fn for_each_row(
 struct Group {
     around: Surroundings,
     tile: Tile,
+    by_lane: Vec<Lanes>,
+    /// `g(q)` for each octet and then each `q`.
+    summed: Vec<Lanes>,
     octet: Octet,
 }
 
@@ -103,35 +109,49 @@ impl Group {
         take: Take,
         job: &Job,
     ) -> Result<()> {
-        let Self { around, tile, octet } = self;
-        around.gather(sharing, group.clone())?;
-        let (rows, columns) = (around.neighbors(), around.everyone());
-        if rows.is_empty() {
+        self.around.gather(sharing, group.clone())?;
+        let everyone = self.around.everyone().len().next_multiple_of(LANES);
+        if everyone == 0 {
             return Ok(());
         }
-        if group.len() > 1
-            && (tile_cost(around, sharing) > LARGEST_TILE || rows.len() * columns.len() > 1 << 22)
-        {
+        if group.len() > LANES && group.len() * everyone > LARGEST_TABLE {
             let middle = group.start + group.len() / 2;
             self.process(sharing, group.start..middle, complete, take, job)?;
             return self.process(sharing, middle..group.end, complete, take, job);
         }
-        tile.reserve(sharing.space, rows.len(), columns.len())?;
-        tile.set_columns(sharing.space, columns);
-        tile.fill(sharing.space, rows);
-        octet.make_room(tile.width())?;
-        for (number, first) in group.clone().step_by(LANES).enumerate() {
+        let Self { around, tile, by_lane, summed, octet } = self;
+        let list = |position: usize| {
+            let present = position < group.end && !sharing.list(position).is_empty();
+            if present { around.list_at(position) } else { &[] }
+        };
+        let octets: Vec<[&[u32]; LANES]> = group
+            .clone()
+            .step_by(LANES)
+            .map(|first| std::array::from_fn(|lane| list(first + lane)))
+            .collect();
+
+        // Strips of columns, narrow enough for their coordinates and distances to stay in cache.
+        let rows = around.neighbors();
+        let strip =
+            ((1 << 15) / rows.len()).clamp(32, 2 * sharing.space.tile_side()) / LANES * LANES;
+        tile.reserve(sharing.space, rows.len(), strip)?;
+        memory::lengthen(by_lane, strip)?;
+        memory::lengthen(summed, octets.len() * everyone)?;
+        for (number, columns) in around.everyone().chunks(strip).enumerate() {
             job.check()?;
-            let positions = first..group.end.min(first + LANES);
-            let present = |position: usize| {
-                positions.contains(&position) && !sharing.list(position).is_empty()
-            };
-            let lists = std::array::from_fn(|lane| {
-                if present(first + lane) { around.list_at(first + lane) } else { &[] }
-            });
-            octet.sum_distances(tile, &lists);
-            let totals = octet.divide(sharing, around, number, &lists);
-            for (lane, list) in lists.into_iter().enumerate().filter(|(_, list)| !list.is_empty()) {
+            tile.set_columns(sharing.space, columns);
+            tile.fill(sharing.space, rows);
+            for (lists, summed) in octets.iter().zip(summed.chunks_exact_mut(everyone)) {
+                sum_distances(tile, lists, by_lane, &mut summed[number * strip..]);
+            }
+        }
+        for (number, (lists, summed)) in
+            octets.iter().zip(summed.chunks_exact(everyone)).enumerate()
+        {
+            job.check()?;
+            let first = group.start + number * LANES;
+            let totals = octet.divide(sharing, around, number, lists, summed)?;
+            for (lane, list) in lists.iter().enumerate().filter(|(_, list)| !list.is_empty()) {
                 let (others, shared, ins) = octet.read_lane(around, lane, list, complete);
                 take(Row { position: first + lane, others, shared, ins, total: totals[lane] });
             }
@@ -143,9 +163,6 @@ impl Group {
 /// The work on eight consecutive points, one in each lane. Tables go by local number.
 #[derive(Default)]
 struct Octet {
-    by_lane: Vec<Lanes>,
-    /// `g(q)`.
-    summed: Vec<Lanes>,
     /// One where the lane lists the point; all zero between octets.
     listed: Vec<[u16; LANES]>,
     /// The points that share a neighbour with some lane. Only their next two entries are valid.
@@ -155,35 +172,26 @@ struct Octet {
     row: (Vec<u32>, Vec<u32>, Vec<f64>),
 }
 
+/// Writes `g(q)` for the tile's columns, with one list in each lane.
+fn sum_distances(tile: &Tile, lists: &[&[u32]; LANES], by_lane: &mut [Lanes], out: &mut [Lanes]) {
+    let width = tile.width();
+    for (sums, list) in
+        by_lane.chunks_exact_mut(width).zip(lists).filter(|(_, list)| !list.is_empty())
+    {
+        sum_rows(sums, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
+    }
+    vectorized!(simd => for (at, out) in out.chunks_exact_mut(LANES).take(width).enumerate() {
+        let mut block = [Vector::splat(simd, 0.0); LANES];
+        for lane in 0..LANES {
+            block[lane] = by_lane[lane * width + at].load(simd);
+        }
+        for (out, column) in out.iter_mut().zip(transpose(block)) {
+            *out = Lanes::of(column);
+        }
+    });
+}
+
 impl Octet {
-    fn make_room(&mut self, width: usize) -> Result<()> {
-        if self.summed.len() < width * LANES {
-            let len = (width * LANES).next_power_of_two();
-            (self.by_lane, self.summed, self.ins) =
-                (memory::zeros(len)?, memory::zeros(len)?, memory::zeros(len)?);
-            (self.listed, self.shared) = (memory::zeros(len)?, memory::zeros(len)?);
-        }
-        Ok(())
-    }
-
-    fn sum_distances(&mut self, tile: &Tile, lists: &[&[u32]; LANES]) {
-        let width = tile.width();
-        for (sums, list) in
-            self.by_lane.chunks_exact_mut(width).zip(lists).filter(|(_, list)| !list.is_empty())
-        {
-            sum_rows(sums, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
-        }
-        vectorized!(simd => for (at, out) in self.summed.chunks_exact_mut(LANES).take(width).enumerate() {
-            let mut block = [Vector::splat(simd, 0.0); LANES];
-            for lane in 0..LANES {
-                block[lane] = self.by_lane[lane * width + at].load(simd);
-            }
-            for (out, column) in out.iter_mut().zip(transpose(block)) {
-                *out = Lanes::of(column);
-            }
-        });
-    }
-
     /// Fills `shared` and `ins`, and returns each lane's weighted total.
     fn divide(
         &mut self,
@@ -191,7 +199,11 @@ impl Octet {
         around: &Surroundings,
         number: usize,
         lists: &[&[u32]; LANES],
-    ) -> [f64; LANES] {
+        summed: &[Lanes],
+    ) -> Result<[f64; LANES]> {
+        memory::lengthen(&mut self.listed, summed.len())?;
+        memory::lengthen(&mut self.shared, around.octets.len())?;
+        memory::lengthen(&mut self.ins, around.octets.len())?;
         for (lane, list) in lists.iter().enumerate() {
             list.iter().for_each(|&neighbor| self.listed[neighbor as usize][lane] = 1);
         }
@@ -202,7 +214,7 @@ impl Octet {
             count += (bits >> number & 1) as usize;
         }
         self.sharers.truncate(count);
-        let (summed, listed) = (&self.summed[..], &self.listed[..self.summed.len()]);
+        let listed = &self.listed[..summed.len()];
         let totals = vectorized!(simd => {
             let mut totals = Vector::splat(simd, 0.0);
             for &sharer in &self.sharers {
@@ -226,7 +238,7 @@ impl Octet {
             .copied()
             .flatten()
             .for_each(|&neighbor| self.listed[neighbor as usize] = [0; LANES]);
-        totals
+        Ok(totals)
     }
 
     fn read_lane(

@@ -14,15 +14,16 @@ use crate::{Job, Result, Rows};
 
 const STRIP: usize = 64;
 const WIDTH: usize = STRIP / LANES;
-/// With longer rows, the stored pairs would approach a full matrix.
-const LONGEST_ROW: f64 = 1500.0;
+/// Each stored pair takes 12 bytes: allow 300 MB, or more for many points with short rows.
+const PAIRS: f64 = 2.5e7;
+const PAIRS_PER_POINT: f64 = 500.0;
 
 /// Processor cycles for each point.
 pub(super) fn cost(sharing: &Sharing, row_length: f64) -> f64 {
     let (n, k) = (sharing.space.len() as f64, sharing.k as f64);
     let sweep =
         n / 2.0 * (sharing.space.distance_cost() + k / 2.0) + row_length * (3.0 * k + 100.0);
-    if row_length > LONGEST_ROW { f64::INFINITY } else { sweep }
+    if row_length > PAIRS_PER_POINT.max(PAIRS / n) { f64::INFINITY } else { sweep }
 }
 
 pub(super) fn for_each_row(sharing: &Sharing, take: Take, job: &Job) -> Result<()> {

@@ -1,0 +1,147 @@
+//! A tree of merges over leaves, which are sets of points.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::summary::joint_size;
+use crate::error::require;
+use crate::{Job, NONE, Result, memory};
+
+/// A queued cost that has since risen by less than this factor is not queued again, which keeps
+/// a large group with many links cheap.
+const SLACK: f64 = 0.01;
+
+/// A possible merge: a length, and two leaves.
+pub(super) type Link = (f64, u32, u32);
+
+/// Merge `t` makes the group numbered leaves + `t`.
+pub(super) struct Tree {
+    pub merges: Vec<[u32; 2]>,
+    /// By group.
+    pub sizes: Vec<f64>,
+    /// A group that each has become part of, or itself.
+    above: Vec<u32>,
+}
+
+/// Follows `above` to its end, and halves the path.
+#[inline]
+pub(super) fn find(above: &mut [u32], mut at: u32) -> u32 {
+    while above[at as usize] != at {
+        above[at as usize] = above[above[at as usize] as usize];
+        at = above[at as usize];
+    }
+    at
+}
+
+/// An integer that sorts as the float does.
+pub(super) fn sortable(value: f64) -> u64 {
+    let bits = value.to_bits();
+    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+}
+
+impl Tree {
+    pub fn new(leaf_sizes: impl ExactSizeIterator<Item = f64>) -> Result<Self> {
+        let leaves = leaf_sizes.len();
+        let mut sizes = memory::with_capacity(2 * leaves)?;
+        sizes.extend(leaf_sizes);
+        Ok(Self {
+            merges: memory::with_capacity(leaves)?,
+            sizes,
+            above: memory::select(2 * leaves, |_| true)?,
+        })
+    }
+
+    pub fn leaves(&self) -> usize {
+        self.sizes.len() - self.merges.len()
+    }
+
+    #[inline]
+    pub fn find(&mut self, group: u32) -> u32 {
+        find(&mut self.above, group)
+    }
+
+    #[inline]
+    pub fn is_root(&self, group: u32) -> bool {
+        self.above[group as usize] == group
+    }
+
+    pub fn merge(&mut self, a: u32, b: u32) -> u32 {
+        let new = self.sizes.len() as u32;
+        (self.above[a as usize], self.above[b as usize]) = (new, new);
+        self.sizes.push(self.sizes[a as usize] + self.sizes[b as usize]);
+        self.merges.push([a.min(b), a.max(b)]);
+        new
+    }
+
+    /// Merges along links that make no cycle, lowest joint size times `length^power` first.
+    pub fn join(&mut self, links: &[Link], power: f64, job: &Job) -> Result<()> {
+        let price = |tree: &mut Self, number: usize| {
+            let (length, a, b) = links[number];
+            let (a, b) = (tree.find(a), tree.find(b));
+            (
+                joint_size(tree.sizes[a as usize], tree.sizes[b as usize]).ln()
+                    + power * length.ln(),
+                a,
+                b,
+            )
+        };
+        let mut queue = memory::with_capacity(links.len())?;
+        queue.extend(
+            (0..links.len()).map(|number| Reverse((sortable(price(self, number).0), number))),
+        );
+        let mut queue = BinaryHeap::from(queue);
+        while let Some(mut first) = queue.peek_mut() {
+            job.check()?;
+            let (queued, number) = first.0;
+            let (cost, a, b) = price(self, number);
+            if sortable(cost - SLACK) > queued {
+                first.0.0 = sortable(cost);
+            } else {
+                std::collections::binary_heap::PeekMut::pop(first);
+                self.merge(a, b);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each leaf's cluster when only the merges that are `kept` are made, numbered by first leaf.
+///
+/// A merge may be kept only if those below it are.
+pub(super) fn clusters(
+    merges: &[[u32; 2]],
+    leaves: usize,
+    kept: impl Fn(usize) -> bool,
+) -> Result<Vec<u32>> {
+    let mut top = memory::select(leaves + merges.len(), |_| true)?;
+    for (number, pair) in merges.iter().enumerate().rev().filter(|merge| kept(merge.0)) {
+        for &child in pair {
+            require!((child as usize) < leaves + number, "the merges are not a tree");
+            top[child as usize] = top[leaves + number];
+        }
+    }
+    let groups = top.len();
+    top.truncate(leaves);
+    renumber(&mut top, groups)?;
+    Ok(top)
+}
+
+/// Numbers labels below `bound` in the order they first appear.
+pub(super) fn renumber(labels: &mut [u32], bound: usize) -> Result<()> {
+    let (mut numbers, mut count) = (memory::filled(bound, NONE)?, 0);
+    for label in labels {
+        let number = &mut numbers[*label as usize];
+        if *number == NONE {
+            (*number, count) = (count, count + 1);
+        }
+        *label = *number;
+    }
+    Ok(())
+}
+
+/// The cluster of each leaf of a whole tree when `count` are left, numbered by first leaf.
+pub fn cut(merges: &[[u32; 2]], count: usize) -> Result<Vec<u32>> {
+    let leaves = merges.len() + 1;
+    require!((1..=leaves).contains(&count), "{leaves} leaves cannot make {count} clusters");
+    clusters(merges, leaves, |number| number < leaves - count)
+}

@@ -1,0 +1,92 @@
+//! The valley tree: basins merge where the border is wide and the density hardly dips.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::borders::Borders;
+use super::summary::{Border, Gatherer, Group, joint_size};
+use super::tree::{Tree, sortable};
+use crate::{Job, Result, memory};
+
+/// The weight of the dip in density, seen from the sparser group.
+const DIP: f64 = 2.0;
+
+/// The order of merging, lowest first. Small groups go before large ones.
+fn linkage(a: &Group, b: &Group, border: &Border) -> u64 {
+    let dip = 2.0 * (border.saddle - a.peak.max(b.peak)) + border.mean() - a.mean().max(b.mean());
+    let joint = joint_size(a.size, b.size);
+    sortable((joint * joint.sqrt() / border.cut).ln() + DIP * dip)
+}
+
+/// Merges until only the graph's components are left.
+///
+/// `judge` sees each merge's groups and border, and returns the border's log escape time.
+pub(super) fn grow(
+    mut groups: Vec<Group>,
+    basins: &Borders,
+    mut judge: impl FnMut(&Group, &Group, &Border) -> f64,
+    job: &Job,
+) -> Result<Tree> {
+    let count = basins.len();
+    let mut tree = Tree::new(groups.iter().map(|group| group.size))?;
+    let mut gatherer = Gatherer::new(2 * count)?;
+    memory::reserve(&mut groups, count)?;
+    // The merged groups' borders. They name groups as they were then, and are resolved on merging.
+    let mut merged: Vec<Vec<Border>> = memory::with_capacity(count)?;
+    // A pair belongs to its newer group, which queues only its best: (linkage, other, itself).
+    let best = |own: u32, borders: &[Border], groups: &[Group], tree: &Tree| {
+        let open = borders.iter().filter(|border| border.other < own && tree.is_root(border.other));
+        open.map(|border| {
+            (
+                linkage(&groups[own as usize], &groups[border.other as usize], border),
+                border.other,
+                own,
+            )
+        })
+        .min()
+        .map(Reverse)
+    };
+    let first = memory::tabulate(count, |basin| {
+        best(basin as u32, basins.below(basin as u32), &groups, &tree)
+    })?;
+    memory::ensure::<[Border; 8]>(count as u128)?;
+    let mut queue: BinaryHeap<_> = first.into_iter().flatten().collect();
+
+    while let Some(Reverse((_, a, b))) = queue.pop() {
+        job.check()?;
+        if !tree.is_root(b) {
+            continue;
+        }
+        let borders = |group: u32| {
+            (group as usize)
+                .checked_sub(count)
+                .map_or_else(|| basins.of(group), |number| &merged[number])
+        };
+        if !tree.is_root(a) {
+            queue.extend(best(b, borders(b), &groups, &tree));
+            continue;
+        }
+        let (first, second) = (groups[a as usize], groups[b as usize]);
+        let shared = borders(b)
+            .iter()
+            .find(|border| border.other == a)
+            .expect("the pair was queued from this list");
+        let escape = judge(&first, &second, shared);
+        let new = tree.merge(a, b);
+        for border in borders(a).iter().chain(borders(b)) {
+            match tree.find(border.other) {
+                other if other == new => {}
+                other => gatherer.add(border.towards(other)),
+            }
+        }
+        for number in [a, b].into_iter().filter_map(|group| (group as usize).checked_sub(count)) {
+            merged[number] = Vec::new();
+        }
+        let mut group = first.plus(second);
+        group.escape = group.escape.max(escape);
+        groups.push(group);
+        merged.push(gatherer.drain().collect());
+        queue.extend(best(new, &merged[new as usize - count], &groups, &tree));
+    }
+    Ok(tree)
+}
