@@ -1,4 +1,4 @@
-"""Reproduce the papers' tables: ``python benches/papers.py DATA/papers``.
+"""Reproduce the papers' tables: ``python benches/papers.py DATA/papers [--write-docs]``.
 
 The folder holds one ``.npz`` for each set, with ``X`` and ``labels``. The expected figures come
 from separate NumPy implementations of the definitions in docs/algorithms.md.
@@ -12,7 +12,8 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import minmax_scale, scale
 
 import data
-from rhodelta import DPC, INSDPC, YACARE
+from rhodelta import DPC, DPCTF, INSDPC, YACARE
+from timing import table, write_section
 
 # The k for INSDPC, then the expected ARI of INSDPC and of DPC.
 PEAKS = {
@@ -49,6 +50,7 @@ REORDERED = {
         (38, 0.18, 0.42),
     ),
 }
+TOPOLOGICAL = ("jain", "spiral", "aggregation", "flame", "iris")
 
 
 def load(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -71,6 +73,17 @@ def yacare_scores(folder: Path, name: str) -> tuple[int, float, float]:
     return model.n_clusters_, adjusted_rand_score(*pair), adjusted_mutual_info_score(*pair)
 
 
+def dpctf_scores(folder: Path, name: str, topology: str) -> list[float]:
+    """ARI at the paper's radius, for ten seeds."""
+    X, truth = load(folder, name)
+    X = (minmax_scale if name == "iris" else scale)(X)
+    models = (
+        DPCTF(len(set(truth)), radius=0.35, topology=topology, random_state=seed)
+        for seed in range(10)
+    )
+    return [adjusted_rand_score(truth, model.fit_predict(X)) for model in models]
+
+
 def pydpc_differences(folder: Path) -> tuple[float, float]:
     """The largest differences in density, and in delta outside the densest point."""
     import pydpc
@@ -84,20 +97,34 @@ def pydpc_differences(folder: Path) -> tuple[float, float]:
     return np.abs(ours.density_ - theirs.density).max(), deltas.max()
 
 
+def _peak_row(folder: Path, name: str) -> list[object]:
+    k, *expected = PEAKS[name]
+    pairs = zip(peak_scores(folder, name), expected, strict=True)
+    return [name, k, *(f"{value:.4f}" for pair in pairs for value in pair)]
+
+
+def _yacare_row(folder: Path, name: str) -> list[object]:
+    found = "{}, {:.3f}, {:.3f}".format(*yacare_scores(folder, name))
+    return [name, found, ", ".join(map(str, REORDERED[name][1]))]
+
+
+def _dpctf_row(folder: Path, name: str) -> list[object]:
+    found = (dpctf_scores(folder, name, topology) for topology in ("stable", "paper"))
+    return [name, *(f"{min(scores):.3f} to {max(scores):.3f}" for scores in found)]
+
+
 def main(folder: Path) -> None:
-    print("| set | k | INSDPC | expected | DPC | expected |\n" + "| --- " * 6 + "|")
-    for name, (k, *expected) in PEAKS.items():
-        pairs = zip(peak_scores(folder, name), expected, strict=True)
-        print(f"| {name} | {k} |", *(f"{found:.4f} | {wanted:.4f} |" for found, wanted in pairs))
-    print("\n| set | YACARE: clusters, ARI, AMI | expected |\n" + "| --- " * 3 + "|")
-    for name, (_, expected) in REORDERED.items():
-        found = "{}, {:.3f}, {:.3f}".format(*yacare_scores(folder, name))
-        print(f"| {name} | {found} | {', '.join(map(str, expected))} |")
-    print(
-        "\nLargest difference from pydpc: density {:.1e}, delta {:.1e}".format(
-            *pydpc_differences(folder)
-        )
-    )
+    tables = [
+        (["set", "k", "INSDPC", "expected", "DPC", "expected"], _peak_row, PEAKS),
+        (["set", "YACARE: clusters, ARI, AMI", "expected"], _yacare_row, REORDERED),
+        (["set", "DPCTF, stable", "DPCTF, paper"], _dpctf_row, TOPOLOGICAL),
+    ]
+    parts = [table(header, (row(folder, name) for name in names)) for header, row, names in tables]
+    differences = "{:.1e} in density and {:.1e} in delta".format(*pydpc_differences(folder))
+    parts.append(f"On 1,500 points of toy, DPC differs from pydpc by at most {differences}.")
+    print(parts[-1])
+    if "--write-docs" in sys.argv:
+        write_section("papers", "\n\n".join(parts))
 
 
 if __name__ == "__main__":

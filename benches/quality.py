@@ -1,32 +1,41 @@
-"""Default quality beside the peers: ``python benches/quality.py DATA [--ours]``.
+"""Default quality beside the peers: ``python benches/quality.py DATA [--write-docs]``.
 
 DATA holds ``suite/`` and ``papers/``, with one ``.npz`` of ``X`` and ``labels`` for each set.
 """
 
-from collections.abc import Callable, Iterable
+import argparse
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
-from sklearn.base import ClusterMixin
+from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 
+import data
+import families
+import peers
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks
+from timing import table, write_section
 
-# From the number of clusters, which may be ignored, and the number of points.
-Method = Callable[[int, int], ClusterMixin]
+# Labels from the points and the true number of clusters, which only "(K)" methods look at.
+Method = Callable[[np.ndarray, int], np.ndarray]
 Sets = Iterable[tuple[np.ndarray, np.ndarray]]
 
-UNAIDED: dict[str, Method] = {
-    "AutoPeaks()": lambda k, n: AutoPeaks(),
-    "DPC()": lambda k, n: DPC(),
-    "INSDPC()": lambda k, n: INSDPC(),
-    "DPCTF()": lambda k, n: DPCTF(),
-    "YACARE()": lambda k, n: YACARE(),
+OURS: dict[str, Method] = {
+    f"{e.__name__}()": lambda X, k, e=e: e().fit_predict(X)
+    for e in (AutoPeaks, INSDPC, DPCTF, YACARE, DPC)
+} | {
+    f"{e.__name__}(K)": lambda X, k, e=e: e(k).fit_predict(X)
+    for e in (AutoPeaks, INSDPC, DPCTF, DPC)
 }
-GIVEN_K: dict[str, Method] = {
-    "AutoPeaks(K)": lambda k, n: AutoPeaks(k),
-    "DPC(K)": lambda k, n: DPC(k),
-    "INSDPC(K)": lambda k, n: INSDPC(k),
-    "DPCTF(K)": lambda k, n: DPCTF(k),
+PEERS: dict[str, Method] = {
+    "PLSCAN": lambda X, k: peers.plscan(X),
+    "HDBSCAN, size 2%": lambda X, k: peers.sklearn_hdbscan(
+        X, min_cluster_size=max(2, len(X) // 50), min_samples=5
+    ),
+    "HDBSCAN, size 15": lambda X, k: peers.hdbscan_rs(X),
+    "Genie(K)": peers.genie,
 }
 
 
@@ -41,10 +50,62 @@ def score(X: np.ndarray, truth: np.ndarray, labels: np.ndarray) -> float:
 
 def scores(method: Method, sets: Sets) -> list[float]:
     """Each set's best score over its accepted labellings."""
-    found = []
-    for X, truths in sets:
-        models = [method(len(set(truth) - {-1}), len(X)) for truth in truths]
-        found.append(
-            max(score(X, t, m.fit_predict(X)) for t, m in zip(truths, models, strict=True))
-        )
-    return found
+    return [
+        max(score(X, truth, method(X.astype(float), len(set(truth) - {-1}))) for truth in truths)
+        for X, truths in sets
+    ]
+
+
+def rows(folder: Path) -> Iterator[list[str]]:
+    digits, classes = load_digits(return_X_y=True)
+    toy, (toy_truth,) = data.load(folder / "papers/toy.npz")
+    groups = [
+        [data.load(path) for path in sorted(folder.glob("suite/*.npz"))],
+        [(X, [truth]) for X, truth in families.cases()],
+        [(digits, [classes])],
+    ]
+    mnist = [data.load(folder / "papers/mnist.npz")]
+    # scikit-learn's HDBSCAN takes minutes on MNIST, so EVoC stands in for it there.
+    slow = ("HDBSCAN, size 2%", "HDBSCAN, size 15", "PLSCAN")
+    methods = OURS | PEERS
+    for name in sorted(methods, key=lambda name: "(K)" in name):
+        means = [np.mean(scores(methods[name], sets)) for sets in groups]
+        on_mnist = "" if name in slow else f"{scores(methods[name], mnist)[0]:.3f}"
+        plain = adjusted_rand_score(toy_truth, methods[name](toy.astype(float), 9))
+        yield [name, *(f"{mean:.3f}" for mean in means), on_mnist, f"{plain:.3f}"]
+    yield [
+        "EVoC",
+        "",
+        "",
+        "",
+        f"{scores(lambda X, k: peers.evoc(X.astype('f4')), mnist)[0]:.3f}",
+        "",
+    ]
+
+
+def growth() -> Iterator[list[str]]:
+    for n in (10_000, 100_000, 1_000_000):
+        found = []
+        for seed in range(10):
+            X, truth = data.blobs(n, 2, seed)
+            found.append(score(X[:20_000], truth[:20_000], AutoPeaks().fit_predict(X)[:20_000]))
+        yield [f"{n:,}", *(f"{summary(found):.3f}" for summary in (min, np.median, max))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--write-docs", action="store_true")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    header = ["method", "suite", "generated", "digits", "MNIST", "toy, plain ARI"]
+    sections = {
+        "quality": table(header, rows(options.data)),
+        "growth": table(["points", "worst of 10 seeds", "median", "best"], growth()),
+    }
+    for name in sections if options.write_docs else ():
+        write_section(name, sections[name])
+
+
+if __name__ == "__main__":
+    main()

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from scipy.stats import chisquare
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
-from sklearn.preprocessing import minmax_scale, scale
 
+import papers
 from cases import VECTOR_METRICS, blobs, cases, searching
 from reference import topology as reference
 from reference.distances import first_twins
@@ -159,8 +159,4 @@ def test_isolated_points_are_ordinary():
     [("jain", 0.99), ("spiral", 0.99), ("aggregation", 0.98), ("flame", 0.92), ("iris", 0.65)],
 )
 def test_published_sets_at_ten_seeds(shared, name, least):
-    stored = np.load(shared / "data" / "papers" / f"{name}.npz")
-    X, truth = (minmax_scale if name == "iris" else scale)(stored["X"]), stored["labels"][0]
-    for seed in range(10):
-        labels = DPCTF(len(set(truth)), radius=0.35, random_state=seed).fit_predict(X)
-        assert adjusted_rand_score(truth, labels) >= least
+    assert min(papers.dpctf_scores(shared / "data/papers", name, "stable")) >= least

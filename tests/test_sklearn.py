@@ -98,3 +98,11 @@ def test_predict_refuses_reordered_columns():
     frame = pd.DataFrame(X, columns=["a", "b"])
     with pytest.raises(ValueError, match="same order"):
         DPC().fit(frame).predict(frame[["b", "a"]])
+
+
+@every_estimator
+def test_changing_the_data_after_a_fit_does_not_reach_a_pickle(estimator):
+    mine = X.copy()
+    model = estimator().fit(mine)
+    mine[:] = mine[::-1]
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.labels_)

@@ -95,6 +95,8 @@ class AutoPeaks(Clusterer):
 
     def _read(self, X: ArrayLike) -> Source:
         if self.metric == "precomputed" and issparse(X):
+            if self.period is not None or self.atom_weights is not None:
+                raise ValueError("period and atom_weights cannot be used with a sparse graph")
             return SparseSource(X)
         return super()._read(X)
 

@@ -10,7 +10,6 @@ from ._source import Source
 from ._sparse import SparseSource
 from ._types import Integers, Reals
 
-
 # Labels, and each cluster's peak.
 Clustering = tuple[Integers, Integers]
 # The gap tree's cut wins if its smallest cluster is this many times larger.
@@ -51,6 +50,9 @@ class BasinTree:
         labels, centers = self.valleys.label(self.cluster_of_basin)
         if noise:
             np.putmask(labels, self.noise, -1)
+            # A crumb of a sparse graph is noise however dense, and cannot stand for a cluster.
+            for cluster in np.flatnonzero(labels[centers] < 0):
+                centers[cluster] = np.where(labels == cluster, self.decision[0], -1).argmax()
         return labels, centers
 
     def cut(self, runner: _core.Runner, n_clusters: int) -> Clustering:

@@ -213,6 +213,8 @@ class DPCTF(PeakClusterer):
 
     def _cut(self, runner: _core.Runner) -> None:
         wanted = self.n_clusters
+        if self.centers is not None and not self._appended:
+            wanted = np.size(self.centers)
         if wanted is None and (self._chooses_centers or not self._appended):
             wanted = basin_tree(runner, self._source).n_clusters
         if wanted is not None:

@@ -43,8 +43,11 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             self._source = self._read(X)
             if self.metric == "precomputed":
                 self.n_features_in_ = self._source.n
+                self.__dict__.pop("feature_names_in_", None)
             else:
                 validate_data(self, X, skip_check_array=True)
+                # A later change to the caller's array must not reach recut or a pickle.
+                self._source.array = self._source.array.copy()
             self._check_cut()
             self._search(runner)
             self._cut(runner)
@@ -53,7 +56,7 @@ class Clusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def recut(self, **params: Any) -> Self:
         """Change the parameters of the last steps and relabel, without searching again.
 
-        The result is that of a new fit with these parameters. The class lists which they are.
+        The class's notes list these parameters, and say what is kept from the fit.
         """
         check_is_fitted(self)
         if unknown := sorted(params.keys() - set(self._recut_parameters)):

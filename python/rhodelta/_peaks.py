@@ -53,7 +53,7 @@ class PeakClusterer(Clusterer):
         if self.n_clusters is not None:
             return _core.top_centers(runner, density, delta, parent, int(self.n_clusters))
         if self._chooses_centers:
-            labels, _ = basin_tree(runner, self._source).natural_cut(noise=False)
+            labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
             return _core.best_of_each(runner, density, delta, labels)
         distinct = (delta > 0) | (parent < 0)
         if self.centers is not None:

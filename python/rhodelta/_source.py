@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from . import _checks, _core
@@ -22,6 +23,8 @@ def as_floats(X: ArrayLike, metric: str) -> Floats:
     """Return X as native floats, copied only if it is not. The engine checks the values."""
     if np.ma.is_masked(X):
         raise ValueError("X has masked values; fill or remove them")
+    if metric == "precomputed" and issparse(X):
+        raise ValueError("only AutoPeaks takes a sparse graph; this needs all the distances")
     array: Floats
     if type(X) is np.ndarray and X.dtype in (np.float64, np.float32) and X.ndim == 2 and X.size:
         # scikit-learn's check would take a tenth of a small fit to find nothing.
@@ -51,6 +54,18 @@ def _count_points(shape: tuple[int, ...], metric: str) -> int:
         case _ if metric not in _SHAPES:
             return shape[0]
     raise ValueError(f"metric={metric!r} needs {_SHAPES[metric]}, but X has shape {shape}")
+
+
+def _refuse_filled_graph(matrix: Floats) -> None:
+    """A neighbour graph made dense says that most points coincide, which their rows deny."""
+    zeros = np.flatnonzero(matrix[0] == 0)
+    if len(zeros) > max(len(matrix) / 2, 20):
+        rows = matrix[[0, zeros[-1]]]
+        if np.ptp(rows, axis=0).max() > rows.max() / 2:
+            raise ValueError(
+                f"the distance matrix holds 0 at row 0, column {zeros[-1]}, but those points' rows "
+                "differ; if zeros stand for unknown distances, give AutoPeaks the sparse graph"
+            )
 
 
 def _settings(
@@ -98,7 +113,10 @@ class Source:
             if self.metric == "precomputed":
                 square = "rows" if array.flags.c_contiguous else "columns"
                 layout = "condensed" if array.ndim == 1 else square
-                self.cache["space"] = _core.Space.from_matrix(runner, values, layout)
+                matrix = _core.Space.from_matrix(runner, values, layout)
+                if array.ndim == 2:
+                    _refuse_filled_graph(array)
+                self.cache["space"] = matrix
             else:
                 search = os.environ.get("RHODELTA_SEARCH", "auto")
                 self.cache["space"] = _core.Space.from_points(

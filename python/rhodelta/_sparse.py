@@ -26,8 +26,10 @@ class SparseSource(Source):
     def __init__(self, X: Any) -> None:
         self.metric, self.n, self.cache = "precomputed", X.shape[0], {}
         self._graph = _as_csr(X, self.n, str(self.n))
-        if self.n > _core.BASIN_NEIGHBORS and (self._graph.data == 1).all():
-            raise ValueError("the sparse graph holds no distances, only links; use mode='distance'")
+        # A graph of links or of connectivities gives each point's nearest the weight 1.
+        values = self._graph.data
+        if np.sum(values == 1) >= self.n > _core.BASIN_NEIGHBORS and values.max() == 1:
+            raise ValueError("the sparse graph holds only links or connectivities; pass distances")
         diagonal = self._graph.diagonal()
         if diagonal.max() > 0.02 * self._graph.data.max(initial=0):
             row = diagonal.argmax()
@@ -61,9 +63,7 @@ def _nearest_stored(X: Any, n_fitted: int) -> Integers:
     least = np.minimum.reduceat(graph.data, graph.indptr[:-1])
     if not (usable := np.isfinite(least) & (least >= 0)).all():
         row = usable.argmin()
-        raise ValueError(
-f"row {row} of the sparse graph holds {least[row]}: not a distance"
-        )
+        raise ValueError(f"row {row} of the sparse graph holds {least[row]}: not a distance")
     columns = np.where(graph.data == least.repeat(lengths), graph.indices, n_fitted)
     nearest: Integers = np.minimum.reduceat(columns, graph.indptr[:-1])
     return nearest

@@ -39,8 +39,8 @@ class YACARE(Clusterer):
     stencil : float, optional
         The stencil's size, as a share of the points. By default 1%, but at least 8 points.
     min_cluster_size : int or float, optional
-        The shortest run, as a count or a share. By default 2%, but at least 5 points; with
-        ``criterion="auto"``, less if the data has smaller clusters.
+        The shortest run, as a count or a share. By default 2%, but at least 5 points. With
+        ``criterion="auto"``, both defaults shrink to suit the data's smallest cluster.
     starts : {"auto", "first", "all", "even", "random", "medoids"} or list of int
         The chain's starts to try. ``"auto"`` is all up to 2,000 points, and else ``"even"``.
     n_starts : int, optional
@@ -88,7 +88,7 @@ class YACARE(Clusterer):
     Notes
     -----
     `recut` takes ``min_cluster_size``, ``criterion``, ``cutoff``, ``cutoff_floor``, ``merge``,
-    ``merge_order`` and ``expand``.
+    ``merge_order`` and ``expand``. It keeps the ordering and the stencil.
     """
 
     _between: tuple[Reals, Reals] | None
@@ -154,21 +154,34 @@ class YACARE(Clusterer):
                 self._between = between(runner, self._source.space(runner), self.labels_)
         return self._between
 
-    def _width(self) -> int:
+    def _finest_detail(self, runner: _core.Runner) -> int:
+        """A cap on the default stencil and run length, so that small clusters are not missed."""
+        if self.criterion != "auto":
+            return self._source.n
+        labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
+        return max(2, int(np.bincount(labels[labels >= 0]).min()) // 4)
+
+    def _width(self, runner: _core.Runner) -> int:
         n = self._source.n
         if self.stencil is None:
-            return max(n // 200, min(4, n // 8), 1) if n > 3 else 0
+            return (
+                min(max(n // 200, min(4, n // 8), 1), self._finest_detail(runner)) if n > 3 else 0
+            )
         share = _checks.number("stencil", self.stencil, above=0, most=1)
         width = max(1, math.floor(_share_of(n, share) / 2))
         if n >= 3 and 2 * width >= n:
             raise ValueError(f"stencil={share} covers all {n} points; it is a share, such as 0.01")
         return width if n >= 3 else 0
 
-    def _min_size(self, smallest_cluster: float = math.inf) -> int:
+    def _min_size(self, runner: _core.Runner) -> int:
+        n = self._source.n
+        usual = max(math.ceil(_share_of(n, 0.02)), min(5, n // 4), 2)
+        return self._given_min_size() or min(usual, self._finest_detail(runner), n)
+
+    def _given_min_size(self) -> int | None:
         size, n = self.min_cluster_size, self._source.n
         if size is None:
-            usual = math.ceil(min(_share_of(n, 0.02), smallest_cluster / 4))
-            return min(max(usual, min(5, n // 4), 2), n)
+            return None
         if _checks.is_whole(size):
             return max(2, _checks.count("min_cluster_size", size))
         share = _checks.number("min_cluster_size as a share", size, above=0, most=1)
@@ -192,7 +205,7 @@ class YACARE(Clusterer):
 
     def _search(self, runner: _core.Runner) -> None:
         source = self._source
-        self.stencil_width_ = width = self._width()
+        self.stencil_width_ = width = self._width(runner)
         starts = self._starts(runner)
         space = source.space(runner)
         self.start_ = (
@@ -210,7 +223,7 @@ class YACARE(Clusterer):
         return {"cutoff": None} if {"criterion", "cutoff_floor"} & params.keys() else {}
 
     def _check_cut(self) -> None:
-        self._min_size()
+        self._given_min_size()
         _checks.choice("criterion", self.criterion, ("auto", *_CRITERIA))
         _checks.choice("merge_order", self.merge_order, steps.MERGE_ORDERS)
         _checks.number("cutoff_floor", self.cutoff_floor, least=0, most=1)
@@ -223,21 +236,32 @@ class YACARE(Clusterer):
         elif self.merge is not None and not np.iterable(self.merge):
             _checks.number("merge", self.merge, least=0)
 
-    def _score_cutoffs(self, runner: _core.Runner) -> tuple[Reals, float, int]:
-        """The score of each of ``cutoffs_``, its unit of length, and the shortest run."""
-        line = self.ordering_, self.stencil_, self.cutoffs_
+    def _candidate_cutoffs(self) -> Reals:
+        low, high = self.stencil_.min(), self.stencil_.max()
+        low = min(low + self.cutoff_floor * (high - low), high)
+        if self.criterion != "auto":
+            return np.linspace(low, high, steps.N_CUTOFFS)
+        # One far outlier makes a spike that would leave a single even step for all the rest.
+        values, half = np.sort(self.stencil_[self.stencil_ >= low]), steps.N_CUTOFFS // 2
+        quantiles = values[np.arange(1, half + 1) * len(values) // (half + 1)]
+        return np.sort(np.concatenate([np.linspace(low, high, half + 1), quantiles]))
+
+    def _score_cutoffs(self, runner: _core.Runner, min_size: int) -> tuple[Reals, float]:
+        """The score of each of ``cutoffs_``, and its unit of length."""
+        line = self.ordering_, self.stencil_, self.cutoffs_, min_size
         if not self.stencil_width_:
-            return np.zeros(steps.N_CUTOFFS), 1.0, min(self._min_size(), self._source.n)
+            return np.zeros(steps.N_CUTOFFS), 1.0
         if self.criterion == "auto":
             labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
-            min_size = self._min_size(np.bincount(labels[labels >= 0]).min())
-            return _core.agreement_scores(runner, labels, *line, min_size), 1.0, min_size
-        settings = self.cutoff_floor, self._min_size()
+            return _core.agreement_scores(runner, labels, *line), 1.0
+        settings = self.cutoff_floor, min_size
         if self._sweep is None or self._sweep[0] != settings:
-            space = self._source.space(runner)
-            self._sweep = settings, *_core.variance_scores(runner, space, *line, settings[1])
+            self._sweep = (
+                settings,
+                *_core.variance_scores(runner, self._source.space(runner), *line),
+            )
         _, scores, unit = self._sweep
-        return scores[_CRITERIA.index(self.criterion) :: 2], unit, settings[1]
+        return scores[_CRITERIA.index(self.criterion) :: 2], unit
 
     def _groups(self, runner: _core.Runner) -> list[list[int]]:
         merge, apart = self.merge, [[run] for run in range(len(self.runs_))]
@@ -258,12 +282,9 @@ class YACARE(Clusterer):
         return steps.group_by_spread(means, deviations, sizes, merge, self.merge_order)
 
     def _cut(self, runner: _core.Runner) -> None:
-        source = self._source
-        low, high = self.stencil_.min(), self.stencil_.max()
-        self.cutoffs_ = np.linspace(
-            min(low + self.cutoff_floor * (high - low), high), high, steps.N_CUTOFFS
-        )
-        scores, unit, min_size = self._score_cutoffs(runner)
+        source, min_size = self._source, self._min_size(runner)
+        self.cutoffs_ = self._candidate_cutoffs()
+        scores, unit = self._score_cutoffs(runner, min_size)
         self.criterion_ = "agreement" if self.criterion == "auto" else self.criterion
         self.cutoff_ = float(self.cutoffs_[scores.argmax()] if self.cutoff is None else self.cutoff)
         with np.errstate(over="ignore", under="ignore"):
@@ -277,6 +298,6 @@ class YACARE(Clusterer):
         if self.n_clusters_ == 0:
             warnings.warn(
                 f"no run of {min_size} points has Δd at or below the cut-off {self.cutoff_:.6g} "
-                f"(Δd spans {low:.6g} to {high:.6g}), so every point is noise",
+                f"(the lowest Δd is {self.stencil_.min():.6g}), so every point is noise",
                 stacklevel=3,
             )

@@ -39,3 +39,15 @@ pub use sparse::Rows;
 
 /// Stands for "no point" among indices, and for noise among labels. As an `i32` it is -1.
 pub const NONE: u32 = u32::MAX;
+
+/// One more than the highest label that is not noise.
+fn label_count(labels: &[u32]) -> usize {
+    labels.iter().map(|label| label.wrapping_add(1) as usize).max().unwrap_or(0)
+}
+
+/// An integer that sorts as the float does.
+#[inline(always)]
+fn sortable(value: f64) -> u64 {
+    let bits = value.to_bits();
+    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+}

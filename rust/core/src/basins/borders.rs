@@ -95,14 +95,18 @@ pub(super) fn summarize(
 
     let mut nearby = memory::select(count, |_| true)?;
     nearby.sort_unstable_by_key(|&basin| basins.summits[basin as usize]);
+    let places = memory::invert(&nearby)?;
     // The many short lists below are not checked one by one.
     memory::ensure::<[Border; 24]>(count as u128)?;
     let outgoing = Borders::collect(&nearby, job, |own, gatherer| {
         let members = basins.members.row(own as usize);
-        members
-            .iter()
-            .take(32)
-            .for_each(|&node| memory::prefetch(graph.row_of_lengths(node as usize)));
+        // The next basin's rows arrive while this one's are added up.
+        let next = nearby.get(places[own as usize] as usize + 1).unwrap_or(&own);
+        for node in basins.members.row(*next as usize).iter().take(64).map(|&node| node as usize) {
+            graph.prefetch(node);
+            memory::prefetch(graph.row_of_lengths(node));
+            memory::prefetch(&landscape.weights[node..=node]);
+        }
         for &node in members {
             let (node, mut crossing) = (node as usize, 0);
             let (targets, lengths) = (graph.targets(node), graph.row_of_lengths(node));

@@ -1,18 +1,19 @@
 //! Basins: the points that climb to the same density peak.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::graph::Graph;
-use super::landscape::{Landscape, Weights};
+use super::landscape::Landscape;
 use crate::job::{no_scratch, spans};
 use crate::peaks::density_order;
-use crate::simd::set_bits;
+
 use crate::{Job, NONE, Result, Rows, memory};
 
-/// A node climbs along one of this many heaviest edges.
-const CLIMB: usize = 4;
+/// Nodes in a task. Their numbers within it fit in the low bits of a density.
+const TASK: usize = 2048;
 
 pub(super) struct Basins {
     /// Each node's basin.
@@ -28,61 +29,73 @@ pub(super) struct Basins {
 pub(super) fn basins(graph: &Graph, landscape: &Landscape, job: &Job) -> Result<Basins> {
     let (n, density) = (graph.len(), &landscape.density[..]);
     let key = |node: u32| density_order(density[node as usize], graph.index[node as usize]);
-    let denser_slots = memory::tabulate(n, |node| {
-        let (mut denser, mut tied) = (0u16, 0);
-        for (slot, &other) in graph.targets(node).iter().enumerate() {
-            denser |= u16::from(density[other as usize] > density[node]) << slot;
-            tied |= u64::from(density[other as usize] == density[node]) << slot;
-        }
-        let earlier =
-            set_bits(tied).filter(|&slot| key(graph.targets(node)[slot]) < key(node as u32));
-        earlier.fold(denser, |denser, slot| denser | 1 << slot)
+    let is_denser = |other: u32, node: usize| {
+        let theirs = density[other as usize];
+        (theirs > density[node]) | (theirs == density[node] && key(other) < key(node as u32))
+    };
+    let options = memory::tabulate(n, |node| {
+        landscape.weights[node].heaviest.map(|slot| {
+            let other = graph.targets(node).get(slot as usize).copied().unwrap_or(node as u32);
+            select_unpredictable(is_denser(other, node), other, node as u32)
+        })
     })?;
 
-    // Each node waits for its denser neighbours. Threads that race on one write the same peak.
+    // Each node waits for the denser ones it needs. Threads that race on one write the same peak.
     let peaks = memory::tabulate(n, |_| AtomicU32::new(NONE))?;
+    let peak_of = |node: u32| peaks[node as usize].load(Relaxed);
+    // The node's peak, or else a node whose peak must be found first.
+    let climb = |node: u32| {
+        let (own, options) = (node as usize, options[node as usize]);
+        let above = options.map(|other| select_unpredictable(other == node, NONE, peak_of(other)));
+        let unknown = |first, (other, peak)| {
+            select_unpredictable((other != node) & (peak == NONE), other, first)
+        };
+        let first_unknown = options.into_iter().zip(above).fold(NONE, unknown);
+        if first_unknown != NONE {
+            return Err(first_unknown);
+        }
+        let lowest = above.into_iter().fold(NONE, u32::min);
+        if above.iter().fold(true, |same, &peak| same & ((peak == lowest) | (peak == NONE))) {
+            return Ok(if lowest == NONE { node } else { lowest });
+        }
+        let mut pulls = [0.0; 4];
+        for (&other, &weight) in graph.targets(own).iter().zip(&landscape.weights[own].of) {
+            let (denser, peak) = (is_denser(other, own), peak_of(other));
+            if denser & (peak == NONE) {
+                return Err(other);
+            }
+            let weight = f64::from(weight).to_bits() * u64::from(denser);
+            (0..4).for_each(|i| pulls[i] += f64::from_bits(weight * u64::from(above[i] == peak)));
+        }
+        Ok(above[(1..4).fold(0, |best, i| if pulls[i] > pulls[best] { i } else { best })])
+    };
     job.for_each(
         "basins",
-        spans(n, 2048),
+        spans(n, TASK),
         || Ok((Vec::new(), Vec::new())),
         |(waiting, keys), nodes| {
             // Roughly densest first, so that few have to wait.
             keys.clear();
-            keys.extend(
-                nodes
-                    .clone()
-                    .map(|node| density[node].to_bits() >> 11 << 11 | (node - nodes.start) as u64),
-            );
+            keys.extend(nodes.clone().map(|node| {
+                graph.prefetch(node);
+                memory::prefetch(&landscape.weights[node..=node]);
+                density[node].to_bits() & !(TASK as u64 - 1) | (node % TASK) as u64
+            }));
             keys.sort_unstable();
-            waiting.extend(keys.iter().map(|key| nodes.start + (key % 2048) as usize));
+            waiting.extend(keys.iter().map(|&key| (nodes.start + key as usize % TASK) as u32));
             while let Some(&node) = waiting.last() {
-                if peaks[node].load(Relaxed) != NONE {
-                    waiting.pop();
-                    continue;
-                }
-                let (targets, denser) = (graph.targets(node), u32::from(denser_slots[node]));
-                let (mut above, mut unknown) = ([NONE; 16], 0);
-                for (slot, (&other, above)) in targets.iter().zip(&mut above).enumerate() {
-                    let peak = peaks[other as usize].load(Relaxed);
-                    *above = std::hint::select_unpredictable(denser >> slot & 1 == 1, peak, NONE);
-                    unknown |= u32::from(peak == NONE) << slot;
-                }
-                if unknown & denser == 0 {
-                    peaks[node].store(
-                        choose(&landscape.weights[node], &above).unwrap_or(node as u32),
-                        Relaxed,
-                    );
-                    waiting.pop();
-                } else {
-                    memory::reserve(waiting, 16)?;
-                    waiting.extend(
-                        set_bits((unknown & denser).into()).map(|slot| targets[slot] as usize),
-                    );
+                match climb(node) {
+                    Ok(peak) => {
+                        peaks[node as usize].store(peak, Relaxed);
+                        waiting.pop();
+                    }
+                    Err(needed) => waiting.push(needed),
                 }
             }
             Ok(())
         },
     )?;
+    drop(options);
 
     let mut summits = memory::select(n, |node| peaks[node].load(Relaxed) as usize == node)?;
     summits.par_sort_unstable_by_key(|&node| key(node));
@@ -94,30 +107,4 @@ pub(super) fn basins(graph: &Graph, landscape: &Landscape, job: &Job) -> Result<
         nodes.sort_unstable_by_key(|&node| graph.index[node as usize])
     })?;
     Ok(Basins { of, summits, members })
-}
-
-/// Picks among the peaks `above` each edge, which are [`NONE`] unless the edge leads uphill.
-#[inline(always)]
-fn choose(weights: &Weights, above: &[u32; 16]) -> Option<u32> {
-    // Mutual edges and one-way edges each fall in weight along the list, so merge the two.
-    let mut kinds = [weights.mutual | 1 << 14, !weights.mutual | 1 << 14];
-    let mut options = [NONE; CLIMB];
-    for option in &mut options {
-        let [a, b] = kinds.map(|slots| (slots.trailing_zeros() as usize).min(14));
-        let second = (weights.of[b], a) > (weights.of[a], b);
-        kinds[usize::from(second)] &= kinds[usize::from(second)].wrapping_sub(1);
-        *option = above[if second { b } else { a }];
-    }
-    let lowest = options.into_iter().min().filter(|&peak| peak != NONE)?;
-    if options.iter().all(|&peak| peak == lowest || peak == NONE) {
-        return Some(lowest);
-    }
-    let pull = |peak: u32| {
-        let edges = weights.of.iter().zip(above);
-        edges
-            .map(|(&weight, &theirs)| if theirs == peak { f64::from(weight) } else { 0.0 })
-            .sum::<f64>()
-    };
-    let pulls = options.into_iter().filter(|&peak| peak != NONE).map(|peak| (pull(peak), peak));
-    pulls.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|best| best.1)
 }

@@ -12,6 +12,9 @@ use crate::{Job, NONE, Neighbors, Result, Space};
 /// The longest neighbour list that AutoPeaks uses, the point itself included.
 pub const NEIGHBORS: usize = 15;
 
+/// A sparse graph with shorter lists falls apart into crumbs.
+const FEWEST: usize = 4;
+
 /// Few points get shorter lists, which would otherwise reach across their clusters.
 pub(super) fn list_length(n: usize) -> usize {
     ((2.0 * (n as f64).log2()).round() as usize).clamp(2, NEIGHBORS).min(n)
@@ -38,6 +41,8 @@ pub(super) struct Graph<'a> {
     pub node_of: Cow<'a, [u32]>,
     /// By node; empty if all points are distinct.
     pub copies: Vec<u32>,
+    /// The fewest copies that make a node a pile.
+    pile: usize,
     /// The node at each position of a space; empty if nodes are positions.
     at_position: Vec<u32>,
 }
@@ -56,6 +61,7 @@ impl<'a> Graph<'a> {
                 index,
                 node_of,
                 copies: Vec::new(),
+                pile: 0,
                 at_position: Vec::new(),
             });
         }
@@ -145,6 +151,16 @@ impl<'a> Graph<'a> {
                 Ok(())
             },
         )?;
+        let listed = |node: &u32| {
+            lists.distances_of(*node as usize)[1..].iter().filter(|d| d.is_finite()).count()
+        };
+
+        let well_listed = nodes.iter().filter(|node| listed(node) >= FEWEST).count();
+        require!(
+            firsts.len() <= NEIGHBORS || 2 * well_listed >= n,
+            "most rows of the sparse graph hold fewer than {FEWEST} distinct neighbours; \
+             build it with about {NEIGHBORS} neighbours, and without duplicate points"
+        );
         Self::with_copies(lists, firsts, nodes)
     }
 
@@ -156,8 +172,13 @@ impl<'a> Graph<'a> {
             copies = memory::zeros(n)?;
             node_of.iter().for_each(|&node| copies[node as usize] += 1);
         }
+        // Repeating every row alike should change nothing, unless there are hardly any rows.
+        let mut sorted = memory::tabulate(copies.len(), |node| copies[node] as usize)?;
+        let usual = if sorted.len() > NEIGHBORS { *sorted.select_nth_unstable(n / 2).1 } else { 1 };
+        let pile = usual * list_length(node_of.len());
         let (lists, index, node_of) = (Cow::Owned(lists), index.into(), node_of.into());
-        let mut graph = Self { lists, length: k, index, node_of, copies, at_position: Vec::new() };
+        let mut graph =
+            Self { lists, length: k, index, node_of, copies, pile, at_position: Vec::new() };
         // A pile stands alone if it has no mutual neighbour, or if there are too few nodes for
         // that to mean anything.
         let alone = |node| {
@@ -197,15 +218,21 @@ impl<'a> Graph<'a> {
         self.at_position.get(position).map_or(position, |&node| node as usize)
     }
 
-    /// Whether a node has enough copies to fill a neighbour list.
+    /// Whether a node has as many copies as a neighbour list of usual nodes.
     pub fn is_pile(&self, node: usize) -> bool {
-        self.copies.get(node).is_some_and(|&copies| copies as usize >= list_length(self.points()))
+        self.copies.get(node).is_some_and(|&copies| copies as usize >= self.pile)
     }
 
     /// A node's neighbours, nearest first, and then any padding.
     #[inline(always)]
     pub fn targets(&self, node: usize) -> &[u32] {
         &self.lists.of(node)[1..self.length]
+    }
+
+    /// Starts to load a node's neighbours.
+    #[inline(always)]
+    pub fn prefetch(&self, node: usize) {
+        memory::prefetch(self.targets(node));
     }
 
     /// The distances to a node's neighbours, and then any padding.
@@ -232,6 +259,19 @@ impl<'a> Graph<'a> {
 
     pub fn edges(&self, node: usize) -> impl Iterator<Item = (u32, f64)> {
         self.targets(node).iter().copied().zip(self.lengths(node).iter().copied())
+    }
+
+    /// Whether the nodes are values of one variable: seen from a node and from its nearest, the
+    /// distances to their last common neighbour then differ by just the step between them.
+    pub fn is_line(&self) -> bool {
+        (0..self.len()).all(|node| {
+            let Some((nearest, step)) = self.edges(node).next() else { return true };
+            let listed = self.targets(node).iter().zip(self.lengths(node));
+            let common = listed.rev().find_map(|(&other, &ours)| {
+                Some((ours, self.edges(nearest as usize).find(|edge| edge.0 == other)?.1))
+            });
+            common.is_none_or(|(ours, theirs)| step - (ours - theirs).abs() <= 1e-6 * ours)
+        })
     }
 
     /// The decision graph as far as the lists show it. A point without a parent gets the longest

@@ -1,5 +1,6 @@
 //! Edge weights and the smoothed density that basins form on.
 
+use fearless_simd::u32x16;
 use rayon::prelude::*;
 
 use super::graph::Graph;
@@ -19,8 +20,8 @@ const TASK: usize = 1024;
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Weights {
     pub of: [f32; 15],
-    /// One bit for each mutual edge.
-    pub mutual: u32,
+    /// The slots of the four heaviest, ties to the nearer. A node climbs along one of these.
+    pub heaviest: [u8; 4],
 }
 
 pub(super) struct Landscape {
@@ -130,13 +131,21 @@ fn weigh<S: Simd>(
             own[half].simd_le(Vector::from_slice(simd, &theirs[half * LANES..][..LANES])) & listed;
         let weight = inverse_exp2(own[half] / radius * (DECAY * std::f64::consts::LOG2_E));
         let weight = mutual.select(weight, listed.select(weight * f64::from(ONE_WAY), zero));
-        weights.mutual |= (mutual.to_bitmask() as u32) << (half * LANES);
+
         for (found, weight) in found[half * LANES..].iter_mut().zip(weight.to_array()) {
             *found = weight as f32;
         }
         total += weight;
         // The floor keeps a product of fourteen ratios from underflowing.
         product *= listed.select((own[half] / reach[node]).max(1e-20), one);
+    }
+    // A weight's last four bits make way for its slot, so that one maximum finds both.
+    let bits = u32x16::load_array(simd, found.map(f32::to_bits)) & !15;
+    let mut keys = bits | u32x16::load_array(simd, std::array::from_fn(|slot| 15 - slot as u32));
+    for slot in &mut weights.heaviest {
+        let top = keys.reduce_max();
+        *slot = 15 - (top & 15) as u8;
+        keys = keys.simd_eq(top).select(u32x16::splat(simd, 0), keys);
     }
     weights.of.copy_from_slice(&found[..15]);
     totals.weight += u128::from((total.reduce_sum() * TICKS) as u64);

@@ -78,9 +78,10 @@ impl BasinTree {
         let by_valleys = || {
             let mut judge = selection::Judge::new(graph, &landscape, groups.len())?;
             let tree =
-                valleys::grow(groups, &borders, |a, b, border| judge.weigh(a, b, border), job)?;
+                valleys::grow(&groups, &borders, |a, b, border| judge.weigh(a, b, border), job)?;
             let mut clusters = judge.groups(&tree)?;
-            let noise = noise::mark(graph, &landscape, &basins, &borders, &mut clusters, job)?;
+            let noise =
+                noise::mark(graph, &landscape, &basins, &groups, &borders, &mut clusters, job)?;
             Ok((tree, clusters, by_index(graph, &noise)?))
         };
         let by_gaps = || {

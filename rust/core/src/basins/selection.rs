@@ -21,8 +21,8 @@ const WHOLE: f64 = 5.3;
 const NEARLY_ALL: f64 = 0.95;
 /// Borders follow chance dips, so flat density has valleys `BIAS` deep, and `CHANCE` deeper for
 /// each standard error.
-const BIAS: f64 = 0.5;
-const CHANCE: f64 = 0.4;
+const BIAS: f64 = 0.6;
+const CHANCE: f64 = 0.35;
 
 /// Weighs each merge as it happens.
 pub(super) struct Judge {
@@ -31,6 +31,8 @@ pub(super) struct Judge {
     flow: f64,
     /// Chance gaps are rarer with more dimensions and more neighbours.
     trust: f64,
+    /// The weight of a neck: none for a single variable, where every point is one.
+    neck: f64,
     contrasts: Vec<f64>,
     significant: Vec<bool>,
 }
@@ -38,10 +40,11 @@ pub(super) struct Judge {
 impl Judge {
     pub fn new(graph: &Graph, landscape: &Landscape, basins: usize) -> Result<Self> {
         let &Landscape { dimension, flow, degree, .. } = landscape;
-        let trust = (dimension * degree.max(1.0) / (NEIGHBORS - 1) as f64).ln();
+        let trust = dimension.ln() + 2.0 * (degree.max(1.0) / (NEIGHBORS - 1) as f64).ln();
+        let neck = if graph.is_line() { 0.0 } else { NECK };
         let (contrasts, significant) =
             (memory::with_capacity(basins)?, memory::with_capacity(basins)?);
-        Ok(Self { nodes: graph.len() as f64, dimension, flow, trust, contrasts, significant })
+        Ok(Self { nodes: graph.len() as f64, dimension, flow, trust, neck, contrasts, significant })
     }
 
     /// Records a merge, and returns the log time that a random walk needs to mix across it.
@@ -53,7 +56,8 @@ impl Judge {
             depth + if step < BACKGROUND * self.dimension { (step / 2.0).min(1.0) } else { 0.0 };
         let neck = escape - a.escape.min(b.escape) / 2.0;
         let log_share = (a.size.min(b.size) / self.nodes).ln();
-        self.contrasts.push(VALLEY * valley + NECK * neck + SHARE * log_share + self.trust);
+        let contrast = VALLEY * valley + self.neck * neck + SHARE * log_share + self.trust;
+        self.contrasts.push(contrast.clamp(FLOOR, CEILING));
         // The more groups this small there are, the deeper the deepest valley that chance makes.
         let variance = self.dimension * self.flow / border.cut;
         self.significant.push(depth > BIAS + CHANCE * (-log_share * variance).sqrt());
@@ -74,13 +78,13 @@ impl Judge {
         clusters(&tree.merges, leaves, |number| !undone[leaves + number])
     }
 
-    /// A group is born at the highest contrast inside it, and dies when its parent is born.
+    /// A group is born at the highest contrast inside it, and dies at that of its merge.
     fn births(&self, tree: &Tree) -> Result<Vec<f64>> {
         let mut births = memory::filled(tree.sizes.len(), FLOOR)?;
         for ((&[a, b], contrast), group) in
             tree.merges.iter().zip(&self.contrasts).zip(tree.leaves()..)
         {
-            births[group] = contrast.min(CEILING).max(births[a as usize]).max(births[b as usize]);
+            births[group] = contrast.max(births[a as usize]).max(births[b as usize]);
         }
         Ok(births)
     }
@@ -89,13 +93,15 @@ impl Judge {
     fn most_persistent(&self, tree: &Tree, births: &[f64]) -> Result<f64> {
         let lifetime = |size: f64| if size >= NEARLY_ALL * self.nodes { WHOLE } else { APART };
         let mut deaths = memory::tabulate(births.len(), |group| lifetime(tree.sizes[group]))?;
-        let merges = || tree.merges.iter().zip(tree.leaves()..);
-        merges().for_each(|(pair, group)| {
-            pair.iter().for_each(|&child| deaths[child as usize] = births[group])
-        });
+
+        for (pair, &contrast) in tree.merges.iter().zip(&self.contrasts) {
+            pair.iter().for_each(|&child| deaths[child as usize] = contrast);
+        }
         let persistence = |group: usize| tree.sizes[group] * (deaths[group] - births[group]);
         let mut gains = memory::with_capacity(tree.merges.len())?;
-        for (&[a, b], group) in merges().filter(|merge| births[merge.1] > FLOOR) {
+        for (&[a, b], group) in
+            tree.merges.iter().zip(tree.leaves()..).filter(|merge| births[merge.1] > FLOOR)
+        {
             gains.push((
                 births[group],
                 persistence(a as usize) + persistence(b as usize) - persistence(group),

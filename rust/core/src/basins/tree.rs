@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::summary::joint_size;
 use crate::error::require;
-use crate::{Job, NONE, Result, memory};
+use crate::{Job, NONE, Result, memory, sortable};
 
 /// A queued cost that has since risen by less than this factor is not queued again, which keeps
 /// a large group with many links cheap.
@@ -31,12 +31,6 @@ pub(super) fn find(above: &mut [u32], mut at: u32) -> u32 {
         at = above[at as usize];
     }
     at
-}
-
-/// An integer that sorts as the float does.
-pub(super) fn sortable(value: f64) -> u64 {
-    let bits = value.to_bits();
-    bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
 }
 
 impl Tree {

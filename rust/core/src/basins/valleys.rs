@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use super::borders::Borders;
 use super::summary::{Border, Gatherer, Group, joint_size};
-use super::tree::{Tree, sortable};
-use crate::{Job, Result, memory};
+use super::tree::Tree;
+use crate::{Job, Result, memory, sortable};
 
 /// The weight of the dip in density, seen from the sparser group.
 const DIP: f64 = 2.0;
@@ -22,15 +22,16 @@ fn linkage(a: &Group, b: &Group, border: &Border) -> u64 {
 ///
 /// `judge` sees each merge's groups and border, and returns the border's log escape time.
 pub(super) fn grow(
-    mut groups: Vec<Group>,
+    leaves: &[Group],
     basins: &Borders,
     mut judge: impl FnMut(&Group, &Group, &Border) -> f64,
     job: &Job,
 ) -> Result<Tree> {
     let count = basins.len();
-    let mut tree = Tree::new(groups.iter().map(|group| group.size))?;
+    let mut tree = Tree::new(leaves.iter().map(|group| group.size))?;
     let mut gatherer = Gatherer::new(2 * count)?;
-    memory::reserve(&mut groups, count)?;
+    let mut groups = memory::with_capacity(2 * count)?;
+    groups.extend_from_slice(leaves);
     // The merged groups' borders. They name groups as they were then, and are resolved on merging.
     let mut merged: Vec<Vec<Border>> = memory::with_capacity(count)?;
     // A pair belongs to its newer group, which queues only its best: (linkage, other, itself).

@@ -57,10 +57,10 @@ fn prominence(density: &[f64], delta: &[f64], index: u32) -> (u64, u128) {
 pub fn best_of_each(density: &[f64], delta: &[f64], labels: &[u32]) -> Result<Vec<u32>> {
     let n = density.len();
     require!(delta.len() == n && labels.len() == n, "density, delta and labels differ in length");
-    let clusters = labels.iter().max().map_or(0, |&label| label as usize + 1);
+    let clusters = crate::label_count(labels);
     require!(clusters <= n, "labels holds an unknown cluster");
     let mut best = memory::filled(clusters, ((u64::MAX, u128::MAX), NONE))?;
-    for (&label, index) in labels.iter().zip(0..) {
+    for (&label, index) in labels.iter().zip(0..).filter(|point| *point.0 != NONE) {
         let entry = (prominence(density, delta, index), index);
         if entry < best[label as usize] {
             best[label as usize] = entry;

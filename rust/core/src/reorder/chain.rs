@@ -58,17 +58,10 @@ impl<'a> Walker<'a> {
         Ok(Self { space, neighbors, heads: memory::tabulate(space.len(), head)?, next_twin })
     }
 
-    /// Fills `orders` with the positions of the chain from each start, end to end.
+    /// Fills `orders` with the positions of the chains from up to [`TEAM`] starts, end to end.
+    ///
+    /// Each step waits for the last, so the chains take turns, which also lets them share scans.
     pub fn walk(&self, starts: &[u32], orders: &mut [u32], job: &Job) -> Result<()> {
-        let n = self.space.len();
-        for (starts, orders) in starts.chunks(TEAM).zip(orders.chunks_mut(TEAM * n)) {
-            self.walk_together(starts, orders, job)?;
-        }
-        Ok(())
-    }
-
-    /// Each step waits for the last, so chains take turns, which also lets them share scans.
-    fn walk_together(&self, starts: &[u32], orders: &mut [u32], job: &Job) -> Result<()> {
         let n = self.space.len();
         let mut unvisited = Unvisited::new(self.space, starts.len(), job)?;
         let (mut at, mut lengths) = ([NONE; TEAM], [0; TEAM]);

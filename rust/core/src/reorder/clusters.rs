@@ -8,7 +8,7 @@ use crate::{Job, NONE, Result, Rows, Space, memory};
 pub(super) fn members(space: &Space, labels: &[u32], job: &Job) -> Result<Rows<u32>> {
     let n = space.len();
     require!(labels.len() == n, "labels has {} values, but there are {n} points", labels.len());
-    let clusters = labels.iter().map(|label| label.wrapping_add(1) as usize).max().unwrap_or(0);
+    let clusters = crate::label_count(labels);
     require!(clusters <= n, "labels must be below the number of points");
     let mut members =
         Rows::reverse(n, clusters, |i| if labels[i] == NONE { &[] } else { &labels[i..=i] }, job)?;

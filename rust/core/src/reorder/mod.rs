@@ -3,6 +3,7 @@
 //! A nearest-neighbour [`chain`] orders the points, and a [`stencil`] slid along it finds where
 //! one cluster ends. No stage builds the reordered matrix.
 
+mod band;
 mod chain;
 mod clusters;
 mod expand;

@@ -44,7 +44,7 @@ impl<'a> Sweep<'a> {
     /// Each run stands for the cluster that it holds most of. The score is the mean over the
     /// clusters of the F1 measure between a cluster and its runs.
     pub fn agreement(&self, labels: &[u32], job: &Job) -> Result<Vec<f64>> {
-        let clusters = labels.iter().map(|label| label.wrapping_add(1) as usize).max().unwrap_or(0);
+        let clusters = crate::label_count(labels);
         require!(clusters <= labels.len(), "labels must be below the number of points");
         require!(self.order.iter().all(|&i| (i as usize) < labels.len()), "labels is too short");
         let labels =

@@ -113,12 +113,6 @@ impl<'a> Matrix<'a> {
         }
         if !consecutive {
             let stored = &values[row * self.n..][..self.n];
-            if columns.len() * 16 > self.n {
-                // Memory delivers a whole row in order faster than most of it at random.
-                stored
-                    .chunks(192 / size_of::<T>())
-                    .for_each(|lines| crate::memory::prefetch(lines));
-            }
             out.iter_mut()
                 .zip(columns)
                 .for_each(|(out, &column)| *out = stored[column as usize].into());

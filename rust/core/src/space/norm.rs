@@ -72,11 +72,11 @@ macro_rules! with_norm {
         use $crate::space::Metric::Manhattan;
         use $crate::space::norm::{Absolute, Periodic, Squares};
         macro_rules! run {
-                                                ($chosen:expr) => {{
-                                                    let $norm = $chosen;
-                                                    $crate::simd::vectorized!($simd => $body)
-                                                }};
-                                            }
+                                                    ($chosen:expr) => {{
+                                                        let $norm = $chosen;
+                                                        $crate::simd::vectorized!($simd => $body)
+                                                    }};
+                                                }
         match ($points.metric, $points.periods.as_deref()) {
             (Manhattan, None) => run!(Absolute),
             (Manhattan, Some(periods)) => run!(Periodic(Absolute, periods)),

@@ -45,8 +45,7 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         // Measuring from a member keeps the leading bits informative far from the origin.
         let origin = (self.value)(self.row(keys[keys.len() / 2]), column);
         let rekey = |key: &mut u64| {
-            let bits = ((self.value)(self.row(*key), column) - origin).to_bits();
-            let sortable = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+            let sortable = crate::sortable((self.value)(self.row(*key), column) - origin);
             *key = sortable & !self.row_mask | *key & self.row_mask;
         };
         if keys.len() > 16 * PARALLEL {

@@ -81,7 +81,13 @@ impl Ins {
         job: &Job,
     ) -> Result<Vec<u32>> {
         self.check(space, neighbors)?;
-        let labels = vote::assign(space, neighbors, self, centers, job)?;
+        let mut labels = vote::assign(space, neighbors, self, centers, job)?;
+        // Points at distance zero take one label, which is a centre's if one is among them.
+        for (&center, label) in centers.iter().zip(0..) {
+            labels
+                [neighbors.first_twin(space, space.position[center as usize] as usize) as usize] =
+                label;
+        }
         space.by_index(|position| labels[neighbors.first_twin(space, position) as usize])
     }
 

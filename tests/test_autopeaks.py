@@ -1,0 +1,160 @@
+"""AutoPeaks against the reference, and its tree and sparse input."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, is_monotonic, is_valid_linkage
+from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
+from sklearn.pipeline import make_pipeline
+
+import data
+from cases import blobs, cases
+from reference import autopeaks as reference
+from reference import peaks
+from reference.distances import first_twins
+from rhodelta import AutoPeaks, nearest_neighbors, pairwise_distances
+
+
+def compare(model, full):
+    rows, node, copies = np.unique(first_twins(full), return_inverse=True, return_counts=True)
+    D, rho = full[np.ix_(rows, rows)], model.density_[rows]
+    listed = reference.edges(D, copies)
+    weights, level, dimension = reference.landscape(D, listed, copies)
+    assert_allclose(model.density_, np.exp(-level)[node], rtol=1e-6)
+    delta, parent = peaks.decision_graph(full, model.density_)
+    assert_array_equal(model.delta_, delta)
+    assert_array_equal(model.parent_, parent)
+
+    order = peaks.density_order(rho)
+    basin = reference.climb(D, weights.astype(np.float32).astype(float), order)
+    assert_array_equal(model.basins_, basin[node])
+    terrain = reference.Terrain(weights, -np.log(rho), dimension, reference.is_line(D, listed))
+    nodes, roots = reference.valley_tree(terrain, basin)
+    groups = sorted(reference.select(nodes, roots), key=lambda group: basin[group].min())
+    labels, noise = reference.absorb_background(terrain, groups, copies)
+    assert_array_equal(model.labels_, np.where(noise, -1, reference.numbered(labels, order))[node])
+
+    links, leaf = (order, delta[rows], node[parent[rows]]), np.argsort(order)
+    by_valleys = reference.complete(reference.valley_cuts(nodes, basin), basin, *links)
+    by_gaps = reference.complete(reference.gap_cuts(D, listed, leaf), leaf, *links)
+    for k in range(1, min(len(by_valleys), 6) + 1):
+        cuts = (reference.numbered(cuts[-k], order)[node] for cuts in (by_valleys, by_gaps))
+        assert_array_equal(model.recut(n_clusters=k).labels_, reference.likelier(*cuts))
+
+
+@given(cases(most=200))
+def test_every_stage(case):
+    compare(case.fit(AutoPeaks), case.D)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_stage_with_valleys_and_background(seed):
+    rng = np.random.default_rng(seed)
+    X = np.r_[blobs(4, 110, 2, seed, gap=4.5)[0], rng.uniform(-30, 35, (100, 2))]
+    model = AutoPeaks().fit(X)
+    assert model.n_clusters_ > 1
+    assert (model.labels_ < 0).any()
+    compare(model, pairwise_distances(X))
+
+
+@given(cases(most=60))
+def test_any_number_of_clusters_is_exact(case):
+    model, twins = case.fit(AutoPeaks), first_twins(case.D)
+    for k in range(1, len(set(twins)) + 1):
+        labels = model.recut(n_clusters=k).labels_
+        assert_array_equal(labels[model.center_indices_], range(k))
+        assert_array_equal(labels, labels[twins])
+        assert set(labels) == set(range(k))
+
+
+def test_the_tree_is_a_scipy_linkage():
+    X, truth = blobs(5, 1500, 2)
+    model = AutoPeaks().fit(X)
+    assert is_valid_linkage(model.tree_, throw=True)
+    assert is_monotonic(model.tree_)
+    assert model.tree_[-1, 3] == model.basins_.max() + 1
+    assert adjusted_rand_score(truth, fcluster(model.tree_, 5, "maxclust")[model.basins_]) == 1
+
+
+@pytest.mark.parametrize("n", [2000, 8000])
+@pytest.mark.parametrize("n_clusters", [None, 20])
+def test_units_and_row_order_do_not_matter(n, n_clusters):
+    X, _ = data.blobs(n, 2)
+    labels, shuffle = AutoPeaks(n_clusters).fit_predict(X), np.random.default_rng(0).permutation(n)
+    assert_array_equal(AutoPeaks(n_clusters).fit_predict(X[shuffle] * 0.0731), labels[shuffle])
+
+
+X, TRUTH = data.blobs(3000, 5)
+
+
+@pytest.mark.parametrize(
+    "form", [sparse.csr_matrix, sparse.csr_array, sparse.coo_array, sparse.csc_array]
+)
+@pytest.mark.parametrize("itself", [False, True])
+def test_a_sparse_graph_gives_the_features_clusters(form, itself):
+    graph = form(kneighbors_graph(X, 20, mode="distance", include_self=itself))
+    before = graph.copy()
+    assert_array_equal(
+        AutoPeaks(metric="precomputed").fit_predict(graph), AutoPeaks().fit_predict(X)
+    )
+    assert_array_equal(graph.data, before.data)
+
+
+def test_a_pipeline_of_neighbors_predicts_and_recuts():
+    pipeline = make_pipeline(KNeighborsTransformer(n_neighbors=15), AutoPeaks(metric="precomputed"))
+    pipeline = pickle.loads(pickle.dumps(pipeline.fit(X)))
+    assert_array_equal(pipeline.predict(X + 1e-3), AutoPeaks().fit(X).predict(X + 1e-3))
+    for k in (1, 3, 20, 2000):
+        assert set(pipeline[-1].recut(n_clusters=k).labels_) == set(range(k))
+
+
+def test_a_sparse_graph_with_duplicates_and_ragged_rows():
+    points, truth = blobs(3, 200, 2)
+    rows = np.r_[np.arange(600), np.arange(100), np.zeros(40, int)]
+    distances, indices = nearest_neighbors(points[rows], 15)
+    kept = np.arange(15) < np.random.default_rng(0).integers(10, 16, (len(rows), 1))
+    graph = sparse.csr_array((distances[kept], (np.nonzero(kept)[0], indices[kept])))
+    labels = AutoPeaks(metric="precomputed").fit_predict(sparse.csr_array(graph, shape=(740, 740)))
+    assert_array_equal(labels, labels[rows])
+    assert adjusted_rand_score(truth[rows][labels >= 0], labels[labels >= 0]) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda g: g[:, :-1], "shape"),
+        (lambda g: -g, "row 0, column .*not a distance"),
+        (lambda g: g * np.nan, "NaN"),
+        (lambda g: g.sign(), "only links"),
+        (lambda g: g / 100 + sparse.eye(3000), "similarities"),
+    ],
+)
+def test_a_bad_sparse_graph_is_refused(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        AutoPeaks(metric="precomputed").fit(change(kneighbors_graph(X, 10, mode="distance")))
+
+
+def test_a_sparse_graph_crowded_by_duplicates_is_refused():
+    graph = kneighbors_graph(X[:300].repeat(10, axis=0), 15, mode="distance")
+    with pytest.raises(ValueError, match="fewer than 4 distinct neighbours"):
+        AutoPeaks(metric="precomputed").fit(graph)
+
+
+def test_points_that_a_sparse_graph_leaves_out_are_noise():
+    graph = kneighbors_graph(blobs(3, 100, 2)[0], 15, mode="distance")
+    model = AutoPeaks(metric="precomputed").fit(
+        sparse.block_diag([sparse.csr_array((5, 5)), graph])
+    )
+    assert model.n_clusters_ == 3
+    assert_array_equal(model.labels_[:5], -1)
+
+
+def test_a_graph_made_dense_is_refused():
+    graph = kneighbors_graph(X[:300], 15, mode="distance")
+    with pytest.raises(ValueError, match="zeros stand for unknown"):
+        AutoPeaks(metric="precomputed").fit(graph.maximum(graph.T).toarray())
