@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rhodelta._core import instruction_set
+
 
 def quitefastmst(X: np.ndarray) -> np.ndarray:
     import quitefastmst
@@ -14,6 +16,10 @@ def quitefastmst(X: np.ndarray) -> np.ndarray:
 
 
 def faiss(X: np.ndarray) -> np.ndarray:
+    # Its own, older OpenBLAS takes recent processors for 2007's, and runs three times slower.
+    os.environ["OPENBLAS_CORETYPE"] = {"avx512": "SkylakeX", "avx2": "Haswell"}.get(
+        instruction_set(), ""
+    )
     import faiss
 
     index = faiss.IndexFlatL2(X.shape[1])

@@ -131,7 +131,7 @@ def test_a_sparse_graph_with_duplicates_and_ragged_rows():
         (lambda g: -g, "row 0, column .*not a distance"),
         (lambda g: g * np.nan, "NaN"),
         (lambda g: g.sign(), "only links"),
-        (lambda g: g / 100 + sparse.eye(3000), "similarities"),
+        (lambda g: g / 100 + 2 * sparse.eye(3000), "similarities"),
     ],
 )
 def test_a_bad_sparse_graph_is_refused(change, cause):

@@ -93,7 +93,7 @@ def test_small_blobs_beside_a_large_one(estimator):
     assert estimator().fit(X).n_clusters_ == 3
 
 
-@pytest.mark.parametrize("n", [1000, 20_000])
+@pytest.mark.parametrize("n", [1000, 20_000, 200_000])
 def test_one_column(n):
     for seed in range(5):
         X = np.random.default_rng(seed).normal(size=(n, 1))

@@ -39,3 +39,7 @@ def test_distance_matrix(run):
 def test_images(run):
     variables = run("images")
     assert rhodelta.scores.accuracy(variables["digits"].target, variables["model"].labels_) > 0.7
+
+
+def test_shapes(run):
+    assert run("shapes")["labels"].max() + 1 == 7

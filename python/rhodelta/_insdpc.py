@@ -131,7 +131,9 @@ def _try(
     trial._cut(runner)
     tree = basin_tree(runner, source)
     expected, _ = tree.cut(runner, n_clusters) if n_clusters else tree.natural_cut(noise=False)
-    return min(_adjusted_rand_index(trial.labels_, expected), _GOOD_ENOUGH), trial
+    # Where the background goes is arbitrary, and would hide a good match.
+    agreement = _adjusted_rand_index(trial.labels_[~tree.noise], expected[~tree.noise])
+    return min(agreement, _GOOD_ENOUGH), trial
 
 
 def _score_alone(n_clusters: int | None, runner: _core.Runner, source: Source, k: int) -> float:
@@ -140,7 +142,7 @@ def _score_alone(n_clusters: int | None, runner: _core.Runner, source: Source, k
 
 def _adjusted_rand_index(a: Integers, b: Integers) -> float:
     # scikit-learn's takes longer than a whole small fit.
-    sizes = np.bincount(a), np.bincount(b), np.unique_counts(a * len(a) + b).counts
+    sizes = np.bincount(a), np.bincount(b), np.unique_counts(a * (b.max() + 1) + b).counts
     in_a, in_b, in_both = (float((size * (size - 1)).sum()) for size in sizes)
     chance = in_a * in_b / max(len(a) * (len(a) - 1), 1)
     return 1.0 if in_a == in_b == in_both else (in_both - chance) / ((in_a + in_b) / 2 - chance)

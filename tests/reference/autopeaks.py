@@ -100,7 +100,9 @@ class Terrain:
         log_share = log(min(a.sum(), b.sum()) / n)
         contrast = 1.9 * valley + 0.85 * neck + 0.75 * log_share
         contrast += log(self.dimension) + 2 * log(max(degree, 1) / 14)
-        chance = sqrt(-log_share * self.dimension * flow / weights.sum())
+        chance = sqrt(
+            (log(n) if self.is_line else -log_share) * self.dimension * flow / weights.sum()
+        )
         return escape, np.clip(contrast, 0.3, 6.3), depth > 0.6 + 0.35 * chance
 
 

@@ -2,33 +2,20 @@
 
 use std::borrow::Cow;
 
-use crate::error::require;
-use crate::job::spans;
 use crate::memory::{self, Scatter};
-use crate::peaks::{Peaks, density_order};
 use crate::search::{Hit, Levels};
 use crate::{Job, NONE, Neighbors, Result, Space};
 
 /// The longest neighbour list that AutoPeaks uses, the point itself included.
 pub const NEIGHBORS: usize = 15;
 
-/// A sparse graph with shorter lists falls apart into crumbs.
-const FEWEST: usize = 4;
+/// On a line of more nodes than this, the last edge goes to the `SPAN`-th nearest.
+const LONG_LINE: usize = 2000;
+const SPAN: usize = 32;
 
 /// Few points get shorter lists, which would otherwise reach across their clusters.
 pub(super) fn list_length(n: usize) -> usize {
     ((2.0 * (n as f64).log2()).round() as usize).clamp(2, NEIGHBORS).min(n)
-}
-
-/// A square CSR matrix whose stored entries are distances to neighbours.
-#[derive(Debug, Clone, Copy)]
-pub struct SparseGraph<'a> {
-    /// Where each row starts, and then where the last one ends.
-    pub starts: &'a [i64],
-    /// The column of each entry.
-    pub columns: &'a [i32],
-    /// The distance of each entry.
-    pub distances: &'a [f64],
 }
 
 pub(super) struct Graph<'a> {
@@ -41,6 +28,8 @@ pub(super) struct Graph<'a> {
     pub node_of: Cow<'a, [u32]>,
     /// By node; empty if all points are distinct.
     pub copies: Vec<u32>,
+    /// Whether the nodes are values of one variable.
+    pub is_line: bool,
     /// The fewest copies that make a node a pile.
     pile: usize,
     /// The node at each position of a space; empty if nodes are positions.
@@ -49,6 +38,41 @@ pub(super) struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     pub fn of_space(space: &'a Space, neighbors: &'a Neighbors, job: &Job) -> Result<Self> {
+        let mut graph = Self::of_distinct(space, neighbors, job)?;
+        graph.is_line = graph.lies_on_a_line();
+        if graph.is_line && graph.len() > LONG_LINE {
+            graph.span_gaps(space, job)?;
+        }
+        Ok(graph)
+    }
+
+    /// Sends each node's last edge further, since chance gaps break a long line into pieces.
+    fn span_gaps(&mut self, space: &Space, job: &Job) -> Result<()> {
+        let is_first =
+            |position: usize| self.index[self.node_at(position)] == space.index[position];
+        let firsts = memory::select(space.len(), is_first)?;
+        let levels = Levels::new(
+            space,
+            memory::tabulate(space.len(), |p| if is_first(p) { 0 } else { NONE })?,
+        )?;
+        let mut far = memory::filled(self.len(), Hit::NOTHING)?;
+        let out = Scatter::new(&mut far);
+        // SAFETY: each node is handed over once.
+        let store = |node: usize, hits: &[Hit]| unsafe { out.piece(node, 1)[0] = hits[SPAN - 1] };
+        space.neighborhoods_of(&firsts, Some(&levels), SPAN, store, job)?;
+        memory::ensure::<[f64; 2]>(self.lists.positions.len() as u128)?;
+        for (node, hit) in far.into_iter().enumerate() {
+            if self.lengths(node).len() + 1 == self.length {
+                let (target, last) = (self.node_at(hit.position as usize), self.length - 1);
+                let lists = self.lists.to_mut();
+                lists.positions[node * lists.k + last] = target as u32;
+                lists.distances[node * lists.k + last] = hit.distance;
+            }
+        }
+        Ok(())
+    }
+
+    fn of_distinct(space: &'a Space, neighbors: &'a Neighbors, job: &Job) -> Result<Self> {
         let n = space.len();
         neighbors.check(space, NEIGHBORS.min(n))?;
         let twins = memory::tabulate(n, |position| neighbors.first_twin(space, position))?;
@@ -62,6 +86,7 @@ impl<'a> Graph<'a> {
                 node_of,
                 copies: Vec::new(),
                 pile: 0,
+                is_line: false,
                 at_position: Vec::new(),
             });
         }
@@ -109,63 +134,8 @@ impl<'a> Graph<'a> {
         Ok(graph)
     }
 
-    pub fn of_sparse(sparse: SparseGraph, job: &Job) -> Result<Self> {
-        let n = sparse.check()?;
-        let twin = |row: usize| {
-            sparse
-                .row(row)
-                .filter(|entry| entry.1 == 0.0)
-                .fold(row as u32, |low, entry| low.min(entry.0))
-        };
-        let (firsts, nodes) = number_nodes(memory::tabulate(n, twin)?)?;
-        let k = list_length(firsts.len());
-        let mut lists = padded_lists(firsts.len(), k)?;
-        let tasks = lists
-            .positions
-            .chunks_mut(256 * k)
-            .zip(lists.distances.chunks_mut(256 * k))
-            .zip(spans(firsts.len(), 256));
-        job.for_each(
-            "neighbours",
-            tasks,
-            || Ok(Vec::new()),
-            |entries, ((targets, lengths), span)| {
-                for ((targets, lengths), node) in
-                    targets.chunks_mut(k).zip(lengths.chunks_mut(k)).zip(span)
-                {
-                    entries.clear();
-                    entries.extend(
-                        sparse
-                            .row(firsts[node] as usize)
-                            .map(|(column, d)| (d.abs().to_bits(), nodes[column as usize])),
-                    );
-                    entries.sort_unstable();
-                    let mut stored = 1;
-                    for &(bits, target) in entries.iter() {
-                        if stored < k && bits != 0 && !targets[..stored].contains(&target) {
-                            (targets[stored], lengths[stored], stored) =
-                                (target, f64::from_bits(bits), stored + 1);
-                        }
-                    }
-                }
-                Ok(())
-            },
-        )?;
-        let listed = |node: &u32| {
-            lists.distances_of(*node as usize)[1..].iter().filter(|d| d.is_finite()).count()
-        };
-
-        let well_listed = nodes.iter().filter(|node| listed(node) >= FEWEST).count();
-        require!(
-            firsts.len() <= NEIGHBORS || 2 * well_listed >= n,
-            "most rows of the sparse graph hold fewer than {FEWEST} distinct neighbours; \
-             build it with about {NEIGHBORS} neighbours, and without duplicate points"
-        );
-        Self::with_copies(lists, firsts, nodes)
-    }
-
     /// Counts copies, and cuts off the nodes that are clusters by themselves.
-    fn with_copies(lists: Neighbors, index: Vec<u32>, node_of: Vec<u32>) -> Result<Self> {
+    pub fn with_copies(lists: Neighbors, index: Vec<u32>, node_of: Vec<u32>) -> Result<Self> {
         let (n, k) = (index.len(), lists.k);
         let mut copies = Vec::new();
         if n < node_of.len() {
@@ -177,8 +147,16 @@ impl<'a> Graph<'a> {
         let usual = if sorted.len() > NEIGHBORS { *sorted.select_nth_unstable(n / 2).1 } else { 1 };
         let pile = usual * list_length(node_of.len());
         let (lists, index, node_of) = (Cow::Owned(lists), index.into(), node_of.into());
-        let mut graph =
-            Self { lists, length: k, index, node_of, copies, pile, at_position: Vec::new() };
+        let mut graph = Self {
+            lists,
+            length: k,
+            index,
+            node_of,
+            copies,
+            pile,
+            is_line: false,
+            at_position: Vec::new(),
+        };
         // A pile stands alone if it has no mutual neighbour, or if there are too few nodes for
         // that to mean anything.
         let alone = |node| {
@@ -261,9 +239,9 @@ impl<'a> Graph<'a> {
         self.targets(node).iter().copied().zip(self.lengths(node).iter().copied())
     }
 
-    /// Whether the nodes are values of one variable: seen from a node and from its nearest, the
-    /// distances to their last common neighbour then differ by just the step between them.
-    pub fn is_line(&self) -> bool {
+    /// On a line, the distances from a node and from its nearest to their last common neighbour
+    /// differ by just the step between them.
+    pub fn lies_on_a_line(&self) -> bool {
         (0..self.len()).all(|node| {
             let Some((nearest, step)) = self.edges(node).next() else { return true };
             let listed = self.targets(node).iter().zip(self.lengths(node));
@@ -273,31 +251,10 @@ impl<'a> Graph<'a> {
             common.is_none_or(|(ours, theirs)| step - (ours - theirs).abs() <= 1e-6 * ours)
         })
     }
-
-    /// The decision graph as far as the lists show it. A point without a parent gets the longest
-    /// edge as its delta.
-    pub fn listed_peaks(&self, density: &[f64]) -> Result<Peaks> {
-        let key = |node: usize| density_order(density[node], self.index[node]);
-        let longest =
-            (0..self.len()).map(|node| self.reach(node)).fold(f64::MIN_POSITIVE, f64::max);
-        let links = memory::tabulate(self.points(), |i| match self.node_of[i] as usize {
-            node if self.index[node] as usize != i => (self.index[node], 0.0),
-            node => {
-                let denser = self.edges(node).find(|edge| key(edge.0 as usize) < key(node));
-                denser
-                    .map_or((NONE, longest), |(other, length)| (self.index[other as usize], length))
-            }
-        })?;
-        Ok(Peaks {
-            density: memory::tabulate(self.points(), |i| density[self.node_of[i] as usize])?,
-            delta: memory::tabulate(self.points(), |i| links[i].1)?,
-            parent: memory::tabulate(self.points(), |i| links[i].0)?,
-        })
-    }
 }
 
 /// From each point's first twin: the points that are their own, and each point's place among them.
-fn number_nodes(mut twins: Vec<u32>) -> Result<(Vec<u32>, Vec<u32>)> {
+pub(super) fn number_nodes(mut twins: Vec<u32>) -> Result<(Vec<u32>, Vec<u32>)> {
     // In a caller's matrix or graph, a twin's twin may be yet another point.
     for point in 0..twins.len() {
         while twins[point] != twins[twins[point] as usize] {
@@ -310,40 +267,7 @@ fn number_nodes(mut twins: Vec<u32>) -> Result<(Vec<u32>, Vec<u32>)> {
     Ok((firsts, memory::tabulate(twins.len(), |point| places[twins[point] as usize])?))
 }
 
-fn padded_lists(n: usize, k: usize) -> Result<Neighbors> {
+pub(super) fn padded_lists(n: usize, k: usize) -> Result<Neighbors> {
     let positions = memory::tabulate(n * k, |entry| (entry / k) as u32)?;
     Ok(Neighbors { k, positions, distances: memory::filled(n * k, f64::INFINITY)? })
-}
-
-impl SparseGraph<'_> {
-    fn row(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
-        let span = self.starts[row] as usize..self.starts[row + 1] as usize;
-        self.columns[span.clone()]
-            .iter()
-            .zip(&self.distances[span])
-            .map(|(&column, &d)| (column as u32, d))
-    }
-
-    /// The number of points.
-    fn check(&self) -> Result<usize> {
-        let (n, stored) = (self.starts.len().saturating_sub(1), self.columns.len());
-        require!(
-            (1..1 << 31).contains(&n)
-                && self.starts[0] == 0
-                && self.starts.is_sorted()
-                && self.starts[n] as usize <= stored
-                && self.distances.len() == stored,
-            "the sparse graph is empty or malformed"
-        );
-        for row in 0..n {
-            for (column, distance) in self.row(row) {
-                require!((column as usize) < n, "the sparse graph is not square");
-                require!(
-                    (0.0..=1e290).contains(&distance),
-                    "the sparse graph holds {distance} at row {row}, column {column}: not a distance"
-                );
-            }
-        }
-        Ok(n)
-    }
 }

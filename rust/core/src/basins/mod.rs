@@ -7,13 +7,15 @@ mod graph;
 mod landscape;
 mod noise;
 mod selection;
+mod sparse_graph;
 mod summary;
 mod tree;
 mod valleys;
 
 use graph::Graph;
-pub use graph::{NEIGHBORS, SparseGraph};
+pub use graph::NEIGHBORS;
 use landscape::Landscape;
+pub use sparse_graph::SparseGraph;
 pub use tree::cut;
 use tree::{Link, Tree};
 

@@ -31,8 +31,7 @@ pub(super) struct Judge {
     flow: f64,
     /// Chance gaps are rarer with more dimensions and more neighbours.
     trust: f64,
-    /// The weight of a neck: none for a single variable, where every point is one.
-    neck: f64,
+    is_line: bool,
     contrasts: Vec<f64>,
     significant: Vec<bool>,
 }
@@ -41,10 +40,18 @@ impl Judge {
     pub fn new(graph: &Graph, landscape: &Landscape, basins: usize) -> Result<Self> {
         let &Landscape { dimension, flow, degree, .. } = landscape;
         let trust = dimension.ln() + 2.0 * (degree.max(1.0) / (NEIGHBORS - 1) as f64).ln();
-        let neck = if graph.is_line() { 0.0 } else { NECK };
+
         let (contrasts, significant) =
             (memory::with_capacity(basins)?, memory::with_capacity(basins)?);
-        Ok(Self { nodes: graph.len() as f64, dimension, flow, trust, neck, contrasts, significant })
+        Ok(Self {
+            nodes: graph.len() as f64,
+            dimension,
+            flow,
+            trust,
+            is_line: graph.is_line,
+            contrasts,
+            significant,
+        })
     }
 
     /// Records a merge, and returns the log time that a random walk needs to mix across it.
@@ -54,13 +61,16 @@ impl Judge {
         let (depth, step) = (tops[0].min(tops[1]) - border.top(), (tops[0] - tops[1]).abs());
         let valley =
             depth + if step < BACKGROUND * self.dimension { (step / 2.0).min(1.0) } else { 0.0 };
-        let neck = escape - a.escape.min(b.escape) / 2.0;
+        // On a line every point is a neck.
+        let neck = if self.is_line { 0.0 } else { escape - a.escape.min(b.escape) / 2.0 };
         let log_share = (a.size.min(b.size) / self.nodes).ln();
-        let contrast = VALLEY * valley + self.neck * neck + SHARE * log_share + self.trust;
+        let contrast = VALLEY * valley + NECK * neck + SHARE * log_share + self.trust;
         self.contrasts.push(contrast.clamp(FLOOR, CEILING));
         // The more groups this small there are, the deeper the deepest valley that chance makes.
+        // On a line, a dip at any one point is a whole border.
+        let log_chances = if self.is_line { self.nodes.ln() } else { -log_share };
         let variance = self.dimension * self.flow / border.cut;
-        self.significant.push(depth > BIAS + CHANCE * (-log_share * variance).sqrt());
+        self.significant.push(depth > BIAS + CHANCE * (log_chances * variance).sqrt());
         escape
     }
 

@@ -103,10 +103,8 @@ impl<'a> Sharing<'a> {
         let mut lengths = memory::zeros(self.space.len())?;
         let out = Scatter::new(&mut lengths);
         // SAFETY: each point's row is handed over once.
-        self.for_each_count(
-            &|row| unsafe { out.piece(row.position, 1)[0] = row.others.len() as u32 },
-            job,
-        )?;
+        let store = |row: Row| unsafe { out.piece(row.position, 1)[0] = row.others.len() as u32 };
+        self.for_each_count(&store, job)?;
         Ok(lengths)
     }
 }
