@@ -55,6 +55,16 @@ pub(super) fn grow(
 
     while let Some(Reverse((_, a, b))) = queue.pop() {
         job.check()?;
+        // Consecutive merges lie anywhere in memory, so the next one's groups start loading now.
+        if let Some(&Reverse((_, a, b))) = queue.peek() {
+            for group in [a, b].map(|group| group as usize) {
+                memory::prefetch(&groups[group..=group]);
+                let list = group
+                    .checked_sub(count)
+                    .map_or_else(|| basins.of(group as u32), |n| &merged[n]);
+                list.chunks(3).take(4).for_each(|borders| memory::prefetch(borders));
+            }
+        }
         if !tree.is_root(b) {
             continue;
         }

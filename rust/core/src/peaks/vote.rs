@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rayon::prelude::*;
+
 use super::Ins;
 use super::centers::seed_labels;
 use crate::memory::{self, Scatter};
@@ -198,19 +200,27 @@ impl Vote {
         for &(point, label) in winners {
             self.labels[point as usize] = label;
             self.labelled.push(point);
+            // A round's winners lie all over memory.
+            memory::prefetch(lists.listed_by(point));
         }
         for &(point, _) in winners {
             for &voter in lists.listed_by(point) {
                 if (self.labels[voter as usize] == NONE) & !self.is_touched[voter as usize] {
                     self.is_touched[voter as usize] = true;
                     self.touched.push(voter);
+                    memory::prefetch(&lists.of(voter)[..self.k]);
+                    memory::prefetch(&self.leads[voter as usize..=voter as usize]);
                 }
             }
         }
-        while let Some(voter) = self.touched.pop() {
+        let mut touched = std::mem::take(&mut self.touched);
+        let recount = |&voter: &u32| self.tally(lists.of(voter));
+        let leads: Vec<_> = touched.par_iter().with_min_len(256).map(recount).collect();
+        for (voter, lead) in touched.drain(..).zip(leads) {
             self.is_touched[voter as usize] = false;
-            self.record(voter, self.tally(lists.of(voter)));
+            self.record(voter, lead);
         }
+        self.touched = touched;
     }
 
     /// Votes until no point has a labelled neighbour.
