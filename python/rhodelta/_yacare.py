@@ -161,13 +161,14 @@ class YACARE(Clusterer):
         labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
         return max(2, int(np.bincount(labels[labels >= 0]).min()) // 4)
 
-    def _width(self, runner: _core.Runner) -> int:
+    def _default_width(self, runner: _core.Runner) -> int:
         n = self._source.n
+        return min(max(n // 200, min(4, n // 8), 1), self._finest_detail(runner)) if n > 3 else 0
+
+    def _given_width(self) -> int | None:
         if self.stencil is None:
-            return (
-                min(max(n // 200, min(4, n // 8), 1), self._finest_detail(runner)) if n > 3 else 0
-            )
-        share = _checks.number("stencil", self.stencil, above=0, most=1)
+            return None
+        share, n = _checks.number("stencil", self.stencil, above=0, most=1), self._source.n
         width = max(1, math.floor(_share_of(n, share) / 2))
         if n >= 3 and 2 * width >= n:
             raise ValueError(f"stencil={share} covers all {n} points; it is a share, such as 0.01")
@@ -187,16 +188,17 @@ class YACARE(Clusterer):
         share = _checks.number("min_cluster_size as a share", size, above=0, most=1)
         return max(2, math.ceil(_share_of(n, share)))
 
-    def _starts(self, runner: _core.Runner) -> Integers:
+    def _listed_starts(self) -> Integers | None:
+        """The starts to try, unless they are medoids, which take a search to find."""
         n = self._source.n
         count = min(16 if self.n_starts is None else _checks.count("n_starts", self.n_starts), n)
         if not isinstance(self.starts, str):
             return _checks.indices("starts", self.starts, n)
         strategy = _checks.choice("starts", self.starts, _STRATEGIES)
-        if strategy == "first" or self.stencil_width_ == 0:
+        if strategy == "first":
             return np.array([0])
         if strategy == "medoids":
-            return steps.medoid_starts(runner, self._source, self.stencil_width_)
+            return None
         if strategy == "random":
             return np.asarray(check_random_state(self.random_state).choice(n, count, replace=False))
         if strategy == "all" or (strategy == "auto" and n <= 2000 and self.n_starts is None):
@@ -204,19 +206,19 @@ class YACARE(Clusterer):
         return np.arange(count) * n // count
 
     def _search(self, runner: _core.Runner) -> None:
-        source = self._source
-        self.stencil_width_ = width = self._width(runner)
-        starts = self._starts(runner)
+        source, width, starts = self._source, self._given_width(), self._listed_starts()
+        # The chains need the longest neighbour lists, so asking first saves a second search.
+        lists = steps.chain_lists(runner, source, 16 if starts is None else len(starts))
+        self.stencil_width_ = width = self._default_width(runner) if width is None else width
         space = source.space(runner)
-        self.start_ = (
-            steps.best_start(runner, source, starts, width) if width else int(starts.min())
-        )
-        lists = steps.chain_lists(runner, source, 1)
-        self.ordering_ = _core.chain(runner, space, lists, self.start_)
-        # Very few points leave no room for a stencil, and are one cluster.
-        self.stencil_ = (
-            _core.stencil(runner, space, self.ordering_, width) if width else np.zeros(source.n)
-        )
+        if width == 0:
+            # Very few points leave no room for a stencil, and are one cluster.
+            self.start_ = 0 if starts is None else int(starts.min())
+        else:
+            starts = steps.medoid_starts(runner, source, width) if starts is None else starts
+            self.start_ = steps.best_start(runner, source, starts, width)
+        self.ordering_ = order = _core.chain(runner, space, lists, self.start_)
+        self.stencil_ = _core.stencil(runner, space, order, width) if width else np.zeros(source.n)
         self._sweep: tuple[Any, Reals, float] | None = None
 
     def _displaced_by(self, params: dict[str, Any]) -> dict[str, Any]:
