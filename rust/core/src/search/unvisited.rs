@@ -54,14 +54,16 @@ impl Best {
 
 impl<'a> Unvisited<'a> {
     /// Whether queries are answered by the tree, and so are cheap.
+    ///
+    /// A lone query fills one lane of eight, so the tree must beat the scan at the scan's best.
     pub fn is_cheap(space: &Space, job: &Job) -> Result<bool> {
-        Ok(space.tree_for_nearest(false, job)?.is_some())
+        Ok(space.tree_for_nearest(true, job)?.is_some())
     }
 
     pub fn new(space: &'a Space, chains: usize, job: &Job) -> Result<Self> {
         let n = space.len();
         let everyone = || memory::select(n, |_| true);
-        let method = match space.tree_for_nearest(false, job)? {
+        let method = match space.tree_for_nearest(true, job)? {
             Some(indexed) => {
                 let levels = (0..chains).map(|_| Levels::new(space, memory::zeros(n)?));
                 Method::Tree { indexed, levels: levels.collect::<Result<_>>()?, panel: Vec::new() }
