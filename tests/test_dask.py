@@ -12,7 +12,7 @@ from sklearn.base import clone
 from cases import blobs
 from rhodelta import INSDPC, YACARE
 
-distributed = pytest.importorskip("distributed")
+dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
 X, _ = blobs(5, 200, 3, gap=5)
 MODELS = [YACARE(starts="all"), INSDPC(5)]
 
@@ -43,6 +43,8 @@ def watch(folder, die):
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
+        # An eager memory manager, which would drop the workers' copies if it were left running.
+        dask.config.set({"distributed.scheduler.active-memory-manager.interval": "10ms"}),
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
@@ -56,6 +58,7 @@ def test_the_cluster_gives_the_local_result(client, tmp_path, model, stop_one):
         client.run(watch, str(tmp_path), stop_one and number == 0, workers=[worker])
     with joblib.parallel_config(backend="dask"):
         spread = clone(model).fit(X)
+    assert client.amm.running()
     local = clone(model).fit(X)
     chosen = "start_" if isinstance(model, YACARE) else "n_neighbors_"
     assert getattr(spread, chosen) == getattr(local, chosen)

@@ -1,7 +1,8 @@
 """Spreads a search over the Dask cluster of ``joblib.parallel_config(backend="dask")``."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from . import _core
@@ -37,6 +38,18 @@ def _on_worker(
     return task(_core.Runner(threads), source, part)
 
 
+@contextmanager
+def _keeping_replicas(client: Any) -> Iterator[None]:
+    """Dask's memory manager drops a worker's copy of the data whenever it is briefly idle."""
+    was_running = client.amm.running()
+    client.amm.stop()
+    try:
+        yield
+    finally:
+        if was_running:
+            client.amm.start()
+
+
 def spread(
     client: Any,
     task: Callable[[_core.Runner, Source, Part], Outcome],
@@ -44,6 +57,16 @@ def spread(
     parts: Sequence[Part],
 ) -> list[Outcome]:
     """Run ``task`` for each part. A worker gets the data once, and keeps what it builds on it."""
+    with _keeping_replicas(client):
+        return _run_all(client, task, source, parts)
+
+
+def _run_all(
+    client: Any,
+    task: Callable[[_core.Runner, Source, Part], Outcome],
+    source: Source,
+    parts: Sequence[Part],
+) -> list[Outcome]:
     from distributed import as_completed
 
     outcomes: dict[int, Outcome] = {}
