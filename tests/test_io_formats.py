@@ -48,6 +48,20 @@ def test_npy_shapes_and_options(tmp_path):
         read(path)
 
 
+@pytest.mark.parametrize(
+    ("array", "options", "message"),
+    [
+        (POINTS, {"ignore": "1-3"}, "no column is left"),
+        (POINTS.reshape(3, 3, 3), {"columns": "1-2"}, "holds frames of atoms"),
+        (pdist(POINTS), {"metric": "precomputed", "ignore": 1}, "holds a condensed matrix"),
+    ],
+)
+def test_npy_columns_that_cannot_be_chosen(tmp_path, array, options, message):
+    np.save(tmp_path / "a.npy", array)
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path / "a.npy", **options)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_gmx_matrix(tmp_path, dtype):
     rounded = (MATRIX + np.random.default_rng(1).uniform(0, 2e-6, MATRIX.shape)).astype(dtype)
@@ -124,6 +138,11 @@ def test_colvar_across_a_restart(tmp_path):
     around_pi = data.X[:, 0] % (2 * np.pi) - np.pi
     assert_allclose(scaled.X[:, 0], around_pi / around_pi.std())
     assert_allclose(scaled.period, [2 * np.pi / around_pi.std(), 0])
+
+
+def test_a_bad_time_is_traced_to_its_line(tmp_path):
+    with pytest.raises(ValueError, match="line 5: 'time' holds '1x'"):
+        read(written(tmp_path / "COLVAR", COLVAR + " 0 3.1 1 0\n 1x -3.1 2 5\n"))
 
 
 NAMES = ["Homo sap 0", "Pan", "Gorilla_go", "7"]

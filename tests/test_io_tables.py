@@ -46,6 +46,7 @@ SPELLINGS = {
     "title": "Measurements of 2024\n\n" + CLEAN,
     "padded title": "Measurements,,\nSamples:,4,\n,,\n" + CLEAN,
     "title as wide as the table": "Field notes 2024\n" + CLEAN.replace(",", " "),
+    "quotes within a title": 'Groups "A," first\nand "B" next\n' + CLEAN,
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "numbered rows": ",name,x,y\n"
     + "".join(f"{i},{row}\n" for i, row in enumerate(CLEAN.split()[1:])),
@@ -277,6 +278,26 @@ def test_oddities_far_down_the_file(load, name, oddity):
     rows = f"{name}1.5,2.5\n{name}3,1\n" * 600
     data = load(rows + oddity.format(f"{name}7, 8") + "\n")
     assert (len(data.X), data.X[-1].tolist()) == (1201, [7, 8])
+
+
+@pytest.mark.parametrize("width", [40, 4100])
+def test_wide_tables_keep_their_names_gaps_and_roles(load, width):
+    X = np.random.default_rng(3).integers(99, size=(5, width)) / 4
+    table = pd.DataFrame(X, ["NA", "007", "nan", "b", "c"]).add_prefix("gene_")
+    table.iloc[3, 7] = np.nan
+    table.insert(9, "counter", range(5))
+    data = load(table.assign(label=[1, 0, 1, 0, 0]).to_csv(na_rep="NA"), drop_missing=True)
+    assert data.names.tolist() == ["NA", "007", "nan", "c"]
+    assert data.left_out == {"column 1": "names", "counter": "index", "label": "labels"}
+    assert_array_equal(data.X, X[[0, 1, 2, 4]])
+
+
+def test_options_that_name_an_empty_column(load):
+    text = "1.5,,3\n4,,5\n7,,1\n"
+    assert load(text, ignore="2-3").X.tolist() == [[1.5], [4], [7]]
+    for option in ("name_column", "truth_column"):
+        with pytest.raises(ValueError, match="'column 2' is empty"):
+            load(text, **{option: 2})
 
 
 def test_gzip(load):

@@ -27,6 +27,7 @@ def read_npy(path: Path, options: Options) -> Dataset:
         if metric == "precomputed":
             if not fits:
                 raise ValueError(f"no condensed distance matrix has {len(X):,} values")
+            _refuse_columns(options, "a condensed matrix")
             return Dataset(X, metric, source, np.arange(n), n)
         if fits and X[:1000].min() >= 0:
             raise ValueError(
@@ -34,6 +35,7 @@ def read_npy(path: Path, options: Options) -> Dataset:
                 "feature; pass metric='precomputed' or metric='euclidean'"
             )
     if X.ndim == 3 and X.shape[2] == 3 and metric in (None, "rmsd"):
+        _refuse_columns(options, "frames of atoms")
         return whole_file(X, "rmsd", source)
     if X.ndim != 2:
         source, X = f"{source} of shape {X.shape}", X.reshape(len(X), -1)
@@ -42,13 +44,20 @@ def read_npy(path: Path, options: Options) -> Dataset:
     if options.columns is not None:
         columns = resolve(options.columns, every)
     if options.ignore is not None:
-        ignored = resolve(options.ignore, every)
+        ignored = set(resolve(options.ignore, every))
         columns = [column for column in columns if column not in ignored]
+    if not columns:
+        raise ValueError("no column is left to cluster")
     if columns != every:
-        X = X[:, [int(column.split()[1]) - 1 for column in columns]]
+        X = X.take([int(column.split()[1]) - 1 for column in columns], axis=1)
     if is_matrix(X, metric):
         return whole_file(X, "precomputed", source)
     return whole_file(X, metric or "euclidean", source, columns=tuple(columns))
+
+
+def _refuse_columns(options: Options, content: str) -> None:
+    if options.columns is not None or options.ignore is not None:
+        raise ValueError(f"columns= and ignore= choose features, but this array holds {content}")
 
 
 def read_gmx_matrix(path: Path, options: Options) -> Dataset:

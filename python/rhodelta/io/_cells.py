@@ -19,43 +19,52 @@ from numpy.typing import NDArray
 from ._layout import Layout
 from ._text import MISSING, WHITESPACE, Row, is_number, open_text, split_rows
 
-_ROWS_IN_CACHE = 8192
+_CELLS_IN_CACHE = 2**19
 
 
 class Cells:
     """The data of a text table.
 
     The columns of `frame` are named by their headings, or else by their positions from 1.
-    Rows that are wholly empty are gone, and so are empty columns without a heading.
+    Rows that are wholly empty are gone, and so are empty columns without a heading. `numeric`
+    names the columns that hold only numbers and missing values.
     """
 
     def __init__(self, path: Path, encoding: str | None, layout: Layout) -> None:
         self._path, self._encoding, self.layout = path, encoding, layout
         self.columns = _column_names(layout.headings)
         frame = self._parse()
-        if frame.iloc[:, len(self.columns) :].notna().any(axis=None):
-            raise self._too_many_cells()
-        frame = frame.iloc[:, : len(self.columns)]
-        numeric = [position for position in range(len(self.columns)) if position not in layout.text]
-        if numeric and frame[numeric[-1]].hasnans:
+        if len(frame) < 8192:
+            # Copying joins the columns of a short table, which pandas would visit one by one.
+            frame = frame.copy()
+        if frame.shape[1] > len(self.columns):
+            if frame.iloc[:, len(self.columns) :].notna().any(axis=None):
+                raise self._too_many_cells()
+            frame = frame.iloc[:, : len(self.columns)]
+        last_numbers = max(set(range(len(self.columns))) - layout.text, default=0)
+        if frame[last_numbers].hasnans:
             frame = frame[(frame.notna() & (frame != "")).any(axis=1)]
         if frame.empty:
             raise ValueError("the file holds no data")
         frame.columns = pd.Index(self.columns)
-        unnamed = [c for c, name in zip(self.columns, layout.headings, strict=True) if not name]
-        self.frame = frame.drop(
-            columns=[c for c in unnamed if pd.isna(frame[c].iloc[0]) and frame[c].isna().all()]
-        )
+        if not all(layout.headings):
+            starts_empty = frame.iloc[0].isna().to_numpy() & np.equal(layout.headings, "")
+            empty = [c for c in frame.columns[starts_empty] if frame[c].isna().all()]
+            frame = frame.drop(columns=empty) if empty else frame
+        self.frame = frame
+        dtypes = zip(frame.columns.tolist(), frame.dtypes, strict=True)
+        self.numeric = {column for column, dtype in dtypes if dtype.kind in "fiu"}
 
     def numbers(self, columns: Sequence[str], allow_missing: bool = False) -> NDArray[np.float64]:
         """Return columns as a C-ordered array, or raise a ValueError that names a bad cell."""
-        arrays = [self.frame[column].to_numpy() for column in columns]
-        if any(array.dtype.kind not in "fiu" for array in arrays):
+        if not self.numeric.issuperset(columns):
             raise self.bad_cell(columns, allow_missing)
+        positions = self.frame.columns.get_indexer(pd.Index(columns))
         values = np.empty((len(self.frame), len(columns)))
-        for start in range(0, len(values), _ROWS_IN_CACHE):
-            block = values[start : start + _ROWS_IN_CACHE]
-            np.stack([array[start : start + len(block)] for array in arrays], axis=1, out=block)
+        step = max(1024, _CELLS_IN_CACHE // len(columns))
+        for start in range(0, len(values), step):
+            block = values[start : start + step]
+            block[:] = self.frame.iloc[start : start + step].iloc[:, positions].to_numpy(np.float64)
             if np.isinf(block).any() if allow_missing else not np.isfinite(block).all():
                 raise self.bad_cell(columns, allow_missing)
         return values
@@ -63,7 +72,7 @@ class Cells:
     def rearrange(self, values: NDArray[np.float64], headings: list[str]) -> None:
         """Replace the table by another arrangement of its numbers."""
         self.layout, self.columns = Layout(headings), _column_names(headings)
-        self.frame = pd.DataFrame(values, columns=self.columns)
+        self.frame, self.numeric = pd.DataFrame(values, columns=self.columns), set(self.columns)
 
     def bad_cell(self, columns: Sequence[str], allow_missing: bool = False) -> ValueError:
         """Describe the first cell in these columns that is not a finite number."""
@@ -109,12 +118,23 @@ class Cells:
 
     def _read_csv(self, source: Any, spare: int, skipped: int) -> pd.DataFrame:
         layout, positions = self.layout, range(len(self.columns) + spare)
-        missing: Any = {c: [] if c in layout.text else list(MISSING) for c in positions}
+        # In a column of text, "NA" is a word. Giving each column its own missing values is slow
+        # for a wide table, so there a prefix, which is slow for a narrow one, hides the text.
+        hidden = layout.text if len(positions) > 32 * len(layout.text) else frozenset()
+        cells: dict[str, Any] = {
+            "converters": dict.fromkeys(hidden, "_".__add__),
+            "na_values": MISSING,
+        }
+        if layout.text and not hidden:
+            missing = {c: () if c in layout.text else MISSING for c in positions}
+            cells = {"dtype": dict.fromkeys(layout.text, object), "na_values": missing}
+        # To save memory pandas takes a few wide rows at a time, and pays for each column each time.
+        at_once = len(positions) > 4000 and self._path.stat().st_size < 100e6
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             # pandas only warns when it cuts a long first row short.
             warnings.simplefilter("error", pd.errors.ParserWarning)
-            return pd.read_csv(
+            frame: pd.DataFrame = pd.read_csv(
                 source,
                 sep=r"\s+" if layout.separator == WHITESPACE else layout.separator,
                 decimal=layout.decimal,
@@ -122,12 +142,15 @@ class Cells:
                 header=None,
                 names=list(positions),
                 index_col=False,
-                dtype=dict.fromkeys(layout.text, object) or None,
                 keep_default_na=False,
-                na_values=missing,
+                low_memory=not at_once,
                 skipinitialspace=layout.padded,
                 compression=None,
+                **cells,
             )
+        for column in hidden:
+            frame[column] = frame[column].str[1:].astype(object)
+        return frame
 
     def _seems_plain(self) -> bool:
         """Tell whether pandas can skip to the data by counting lines, and sees no comment."""
@@ -135,7 +158,10 @@ class Cells:
             return False
         with self._path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
             above = [content.readline() for _ in range(self.layout.first_line - 1)]
-            if any(line.count(b'"') % 2 or b"\r" in line[:-2] for line in above):
+            # A quote that does not enclose a whole cell can make pandas skip two lines as one.
+            separator = re.escape(self.layout.separator.encode())
+            quoted = re.compile(rb'(?:^|%b)"[^"]*"' % separator)
+            if any(b'"' in quoted.sub(b"", line) or b"\r" in line[:-2] for line in above):
                 return False
             if 0 in self.layout.text:
                 return content.find(b"#") < 0

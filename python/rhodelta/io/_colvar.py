@@ -14,7 +14,7 @@ from ._layout import Layout
 from ._options import Options
 from ._roles import TIME
 from ._table import from_cells
-from ._text import read_text
+from ._text import line_below, read_text, through_last_comment
 
 _BIAS = re.compile(
     r"(.*[._])?(r?bias|rct|work|force2|zed|neff|nker|acc|ene|energy|(log)?weights?)"
@@ -25,7 +25,8 @@ _BIAS = re.compile(
 
 def read_colvar(path: Path, options: Options) -> Dataset:
     """Read collective variables with their periods, across restarts."""
-    text = "\n" + read_text(path, options.encoding)
+    commented = through_last_comment(read_text(path, options.encoding))
+    text = "\n" + commented
     headers = list(re.finditer(r"\n[ \t]*#!\s*FIELDS(.*)", text))
     if not headers:
         raise ValueError("a COLVAR file has a line that starts with '#! FIELDS'")
@@ -43,7 +44,7 @@ def read_colvar(path: Path, options: Options) -> Dataset:
     }
     roles = {name: TIME for name in fields if name == "time"}
     roles |= {name: "bias or energy" for name in fields if _BIAS.fullmatch(name)}
-    cells = Cells(path, options.encoding, Layout(fields))
+    cells = Cells(path, options.encoding, Layout(fields, line_below(commented)))
     data = from_cells(cells, options, "PLUMED COLVAR file", roles, periods)
     if data.time is not None and (np.diff(data.time) <= 0).any():
         return data.noting("time repeats or steps back, as after a restart; every row was kept")

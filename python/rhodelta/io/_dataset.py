@@ -149,8 +149,8 @@ def whole_file(X: NDArray[Any], metric: str, source: str, **known: Any) -> Datas
     return Dataset(X, metric, source, np.arange(len(X)), len(X), **known)
 
 
-def listed(items: Sequence[str], most: int = 12) -> str:
+def listed(items: Sequence[str]) -> str:
     """Join items for a message, leaving out the middle of a long list."""
-    if len(items) > most:
-        items = [*items[: most - 2], f"... {len(items) - most + 1:,} more ...", items[-1]]
+    if len(items) > 12:
+        items = [*items[:10], f"... {len(items) - 11:,} more ...", items[-1]]
     return ", ".join(items)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from statistics import median, multimode
 
 from ._options import Options
@@ -63,7 +63,8 @@ def find_layout(file: Iterable[str], options: Options) -> Layout:
     separator = options.separator or _find_separator(later, options.decimal)
     body = list(split_rows(later, separator))
     width = max(multimode(len(row.cells) for row in body))
-    numeric = [c for c in range(width) if _holds_numbers(body, c)]
+    columns = islice(zip_longest(*(row.cells for row in body), fillvalue=""), width)
+    numeric = [c for c, cells in enumerate(columns) if _holds_numbers(cells)]
     if not numeric:
         raise ValueError(
             f"no column holds plain numbers; line {lines.index(later[0]) + 1} reads "
@@ -118,19 +119,27 @@ def _find_separator(lines: list[str], decimal: str | None) -> str:
 
 
 def _find_decimal(rows: list[Row], numeric: list[int], separator: str) -> str:
-    numbers = [(row, row.cell(c)) for row in rows for c in numeric if is_number(row.cell(c))]
-    commas = [(row, cell) for row, cell in numbers if "," in cell]
-    points = sum("." in cell for _, cell in numbers)
+    def numbers_with(mark: str) -> Iterator[tuple[int, str]]:
+        for row in rows:
+            if mark in "".join(row.cells):
+                cells = map(row.cell, numeric)
+                yield from ((row.line, cell) for cell in cells if mark in cell and is_number(cell))
+
+    commas = list(numbers_with(","))
     if commas and separator != ";" and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
         raise ValueError(
-            f"line {commas[0][0].line}: the comma in {commas[0][1]!r} may mark decimals or "
+            f"line {commas[0][0]}: the comma in {commas[0][1]!r} may mark decimals or "
             "thousands; pass decimal=',' or save the file without thousands separators"
         )
+    points = len(list(islice(numbers_with("."), len(commas) + 1)))
     return "," if len(commas) > points or (separator == ";" and not points) else "."
 
 
-def _holds_numbers(rows: list[Row], column: int) -> bool:
-    cells = [row.cell(column) for row in rows]
+def _holds_numbers(cells: tuple[str, ...]) -> bool:
+    """Tell whether a column has numbers, and no more words than numbers."""
+    half = len(cells) // 2 + 1
+    if all(map(is_number, cells[:half])):
+        return True
     return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
 
 
@@ -159,8 +168,9 @@ class _Sample:
         self.comments: list[Row] = []
         for row in split_rows(lines, separator):
             line = lines[row.line - 1]
-            odd_name = 0 not in numeric and self._is_complete(row)
-            is_comment = (COMMENT_AMONG_NAMES if odd_name else COMMENT).match(line)
+            is_comment = COMMENT.match(line)
+            if is_comment and 0 not in numeric and self._is_complete(row):
+                is_comment = COMMENT_AMONG_NAMES.match(line)
             (self.comments if is_comment else self.rows).append(row)
         if not self.rows:
             raise ValueError("the file holds only comments")
@@ -202,7 +212,7 @@ class _Sample:
         return [cell for cell in map(row.cell, self.numeric) if is_word(cell)]
 
     def _is_complete(self, row: Row) -> bool:
-        return len(self._numbers(row)) == len(self.numeric)
+        return all(map(is_number, map(row.cell, self.numeric)))
 
     def _is_full(self, row: Row) -> bool:
         """Tell whether a row spans the table, where one last cell may be empty."""
@@ -280,12 +290,13 @@ class _Sample:
 
     def _counts_columns(self, row: Row, below: list[Row]) -> bool:
         """Tell whether this row alone rises in even steps, and does not start a distance matrix."""
+        if not _is_progression(self._numbers(row)):
+            return False
         numbers = [self._numbers(other) for other in [row, *below]]
         diagonal = "".join(cells[i] for i, cells in enumerate(numbers) if i < len(cells))
         # Any two rising integers are even steps, so other rows count only from three columns on.
         others = len(numbers[0]) > 2 and any(map(_is_progression, numbers[1:]))
-        alone = _is_progression(numbers[0]) and not others
-        return alone and bool(diagonal.strip("0.,"))
+        return not others and bool(diagonal.strip("0.,"))
 
     def _commented_header(self, first: Row) -> Row | None:
         """Find the header in a last comment, where NumPy and cpptraj put it."""

@@ -66,7 +66,7 @@ def _records(text: str) -> list[tuple[int, str]]:
         if not line.strip():
             continue
         first = line.split(None, 1)[0]
-        if len(records) > 1 and is_number(first) and (line[0].isspace() and "." in first):
+        if len(records) > 1 and is_number(first) and line[0].isspace() and "." in first:
             records[-1][1].append(line)
         else:
             records.append((number, [line]))

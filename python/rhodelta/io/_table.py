@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,19 @@ from ._dataset import Dataset, whole_file
 from ._layout import SEPARATORS, find_layout
 from ._matrix import is_matrix, matrix_traits, mirror_triangle
 from ._options import Options
-from ._roles import IGNORED, INDEX, NAME_HEADING, NAMES, TEXT, TIME, TRUTH, guess_role, resolve
+from ._roles import (
+    HEAD,
+    IGNORED,
+    INDEX,
+    NAME_HEADING,
+    NAMES,
+    TEXT,
+    TIME,
+    TRUTH,
+    guess_role,
+    plain_features,
+    resolve,
+)
 from ._text import open_text
 
 _SUMMARY_ROW = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
@@ -46,7 +59,7 @@ def from_cells(
     """
     frame = cells.frame
     roles = _assign_roles(cells, options, roles or {})
-    features = [column for column in frame.columns if column not in roles]
+    features = [column for column in frame.columns.tolist() if column not in roles]
     if options.columns is not None:
         chosen = resolve(options.columns, cells.columns)
         # A pattern or a range may be narrowed by the options that name single columns.
@@ -63,10 +76,12 @@ def from_cells(
     names = None if name_column is None else _as_names(frame[name_column])
     known: dict[str, Any] = {"names": names, "left_out": roles}
     if time_column is not None:
+        if time_column not in cells.numeric:
+            raise cells.bad_cell([time_column], allow_missing=True)
         known["time"] = frame[time_column].to_numpy(np.float64)
     if options.truth_column is not None:
-        known["truth"] = _as_labels(cells, resolve(options.truth_column, cells.columns)[0])
-    _refuse_summary_row(frame, roles)
+        known["truth"] = _as_labels(cells, _filled_column(cells, options.truth_column))
+    _refuse_summary_row(cells, roles)
 
     square = len(features) == len(frame)
     if names is not None and 2 < len(frame) <= len(features):
@@ -91,7 +106,7 @@ def from_cells(
 
 def _assign_roles(cells: Cells, options: Options, fixed: Mapping[str, str]) -> dict[str, str]:
     frame, layout = cells.frame, cells.layout
-    columns = list(frame.columns)
+    columns = frame.columns.tolist()
     headings = dict(zip(cells.columns, layout.headings, strict=True))
     text = {cells.columns[position] for position in layout.text}
     first = columns[0]
@@ -101,11 +116,13 @@ def _assign_roles(cells: Cells, options: Options, fixed: Mapping[str, str]) -> d
     # In a matrix, a column called "time" or running 0, 1, 2 is a point like any other.
     rest = [column for column in columns if column not in roles]
     if not _holds_distances(frame, rest):
+        numeric = [column for column in rest if column in cells.numeric]
+        head = frame.iloc[:HEAD][numeric].to_numpy(np.float64)
+        plain = set(compress(numeric, plain_features([headings[c] for c in numeric], head)))
         for column in rest:
             # A column of numbers with a stray word in it stays a feature, to be refused later.
-            values = frame[column].to_numpy()
-            if column in text or values.dtype.kind in "fiu":
-                role = guess_role(headings[column], values, column == first)
+            if column in text or (column in cells.numeric and column not in plain):
+                role = guess_role(headings[column], frame[column].to_numpy(), column == first)
                 if role is not None:
                     roles[column] = role
         if len(roles) == len(columns) and roles[columns[-1]] in (TIME, INDEX):
@@ -113,20 +130,30 @@ def _assign_roles(cells: Cells, options: Options, fixed: Mapping[str, str]) -> d
 
     if options.name_column is not None:
         roles = {column: TEXT if role == NAMES else role for column, role in roles.items()}
-        roles[resolve(options.name_column, cells.columns)[0]] = NAMES
+        roles[_filled_column(cells, options.name_column)] = NAMES
     else:
         # The row numbers that pandas and R write give way to real names.
         numbered = roles.get(first) == NAMES and not headings[first] and first not in text
         if numbered or NAMES not in roles.values():
             for column in (column for column in roles if roles[column] == TEXT):
-                if NAME_HEADING.fullmatch(headings[column] or "?") or frame[column][:200].is_unique:
+                if (
+                    NAME_HEADING.fullmatch(headings[column] or "?")
+                    or frame[column][:HEAD].is_unique
+                ):
                     roles |= {first: INDEX, column: NAMES} if numbered else {column: NAMES}
                     break
     if options.ignore is not None:
         roles |= dict.fromkeys(resolve(options.ignore, cells.columns), IGNORED)
     if options.truth_column is not None:
-        roles[resolve(options.truth_column, cells.columns)[0]] = TRUTH
+        roles[_filled_column(cells, options.truth_column)] = TRUTH
     return roles
+
+
+def _filled_column(cells: Cells, wanted: str | int) -> str:
+    column = resolve(wanted, cells.columns)[0]
+    if column not in cells.frame:
+        raise ValueError(f"{column!r} is empty")
+    return column
 
 
 def _starts_with_names(frame: pd.DataFrame, headings: dict[str, str], text: set[str]) -> bool:
@@ -155,7 +182,7 @@ def _as_names(values: pd.Series) -> NDArray[Any]:
         return values.astype(str).to_numpy(object, na_value="")
     names = values.to_numpy(object)
     # Stripping a million names takes as long as reading them, so first see if they are padded.
-    if any(name != name.strip() for name in map(str, names[:200])):
+    if any(name != name.strip() for name in map(str, names[:HEAD])):
         return values.str.strip().to_numpy(object)
     return names
 
@@ -180,8 +207,9 @@ def _refuse_cut_matrix(cells: Cells, features: list[str]) -> None:
         )
 
 
-def _refuse_summary_row(frame: pd.DataFrame, roles: Mapping[str, str]) -> None:
-    for column in roles:
+def _refuse_summary_row(cells: Cells, roles: Mapping[str, str]) -> None:
+    frame = cells.frame
+    for column in (c for c in roles if c in frame and c not in cells.numeric):
         last = frame[column].iloc[-1]
         if _SUMMARY_ROW.fullmatch(str(last).strip()) and (frame[column] == last).sum() == 1:
             raise ValueError(

@@ -17,6 +17,8 @@ COMMENT = re.compile(r"^[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|[@&]).*", re.MULTILINE)
 # Where lines start with names, "#12" and "@home" are names.
 COMMENT_AMONG_NAMES = re.compile(r"^[ \t]*#+(?:[ !].*)?$", re.MULTILINE)
 
+DATA_LINE = re.compile(r"^[ \t]*[^#@&\s].*", re.MULTILINE)
+
 _NUMBER = re.compile(r"[-+]?((\d+[.,]\d+|\d+\.?|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.I | re.A)
 
 
@@ -44,6 +46,17 @@ def read_text(path: Path, encoding: str | None) -> str:
         return file.read()
 
 
+def through_last_comment(text: str) -> str:
+    """Return a text up to the end of its last line with a comment's mark, often just its top."""
+    last = max(map(text.rfind, "#@&"))
+    return "" if last < 0 else text[: text.find("\n", last) + 1 or None]
+
+
+def line_below(comments: str) -> int:
+    """Return the number of the line that follows these, or 1 if there is data among them."""
+    return 1 if DATA_LINE.search(comments) else comments.count("\n") + 1
+
+
 def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
     """Split lines into cells as pandas will, passing over the blank ones."""
     if separator == WHITESPACE:
@@ -51,7 +64,7 @@ def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Ite
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     lines_read = 0
     for record in reader:
-        cells = [cell.strip() for cell in record]
+        cells = list(map(str.strip, record))
         while cells and not cells[-1]:
             cells.pop()
         if cells:

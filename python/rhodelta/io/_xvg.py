@@ -13,21 +13,22 @@ from ._layout import Layout
 from ._options import Options
 from ._roles import TIME
 from ._table import from_cells
-from ._text import is_word, read_text
+from ._text import DATA_LINE, is_word, line_below, read_text, through_last_comment
+
+_NEXT_SET = re.compile(r"\n[ \t]*&(?=(?:\s*[#@].*)*\s*[-+.\d])")
 
 
 def read_xvg(path: Path, options: Options) -> Dataset:
     """Read a plot file as one row per frame."""
     text = read_text(path, options.encoding)
-    first = re.search(r"^[ \t]*[^#@&\s].*", text, re.MULTILINE)
+    first = DATA_LINE.search(text)
     if first is None:
         raise ValueError("the file holds no data")
     row = first[0].split()
-    commands = "\n".join(re.findall(r"\n[ \t]*(@.*)", "\n" + text))
-    x_label, y_labels = (
-        _labels(commands, r"xaxis\s+label")[-1:],
-        _labels(commands, r"yaxis\s+label"),
-    )
+    commented = through_last_comment(text)
+    commands = "\n".join(re.findall(r"\n[ \t]*(@.*)", "\n" + commented))
+    x_label = _labels(commands, r"xaxis\s+label")[-1:]
+    y_labels = _labels(commands, r"yaxis\s+label")
     legends = _labels(commands, r"s\d+\s+legend")
     title = "".join(_labels(commands, "title")[:1])
     is_rama = len(row) == 3 and is_word(row[2])
@@ -38,10 +39,10 @@ def read_xvg(path: Path, options: Options) -> Dataset:
         headings[1:] = legends
     elif len(row) == 2 and y_labels:
         headings[1] = y_labels[0]
-    layout = Layout(headings, text=frozenset([2] if is_rama else []))
+    layout = Layout(headings, line_below(commented), text=frozenset([2] if is_rama else []))
     cells = Cells(path, options.encoding, layout)
 
-    n_sets = len(re.findall(r"\n[ \t]*&(?=(?:\s*[#@].*)*\s*[-+.\d])", text)) + 1
+    n_sets = len(_NEXT_SET.findall(text)) + 1 if "&" in commented else 1
     if is_rama:
         _spread_residues(cells)
     elif n_sets > 1:
