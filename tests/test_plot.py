@@ -162,6 +162,13 @@ def test_sixty_clusters_and_noise_have_their_own_colours():
     assert_array_equal(plot.cluster_colors([12]), plot.cluster_colors(range(60))[[12]])
 
 
+def test_dots_have_their_clusters_colour_however_high_its_number(ax):
+    labels = np.array([301, 10**12 + 5])
+    plot.timeline(labels, ax=ax)
+    dots = sorted(ax.lines, key=lambda line: line.get_xdata()[0])
+    assert_array_equal([line.get_color() for line in dots], plot.cluster_colors(labels))
+
+
 def test_the_wrong_estimator_is_named(peaks, yacare):
     with pytest.raises(ValueError, match="needs a fitted YACARE"):
         plot.stencil(peaks)

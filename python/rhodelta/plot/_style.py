@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 NOISE = (0.72, 0.72, 0.72)
 ACCENT = "#d62728"
 MOST_NUMBERED = 100
+_N_COLORS = 300
+_MOST_TICKS = 66
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -54,14 +56,18 @@ def cluster_colors(labels: ArrayLike) -> NDArray[np.float64]:
     ndarray of shape (n, 3)
         Red, green and blue, from 0 to 1.
     """
-    labels = np.asarray(labels)
-    number = np.arange(labels.max(initial=0) + 1)
-    # Steps of the golden ratio keep consecutive clusters far apart in hue, however many there are.
+    number = np.arange(_N_COLORS)
+    # Steps of the golden ratio keep consecutive clusters far apart in hue.
     saturation, value = np.array([[0.45, 0.9, 0.8], [0.9, 0.55, 0.85]])[:, number % 3]
     palette = hsv_to_rgb(np.column_stack([number * 0.618034 % 1, saturation, value]))
     familiar = np.delete(mpl.colormaps["tab10"](np.arange(10))[:, :3], 7, axis=0)  # Not its grey.
-    palette[: len(familiar)] = familiar[: len(palette)]
-    return np.asarray(np.vstack([palette, NOISE])[np.maximum(labels, -1)])
+    palette[: len(familiar)] = familiar
+    return np.asarray(np.vstack([palette, NOISE])[_shades(np.asarray(labels))])
+
+
+def _shades(labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return each label's place in the palette, which starts again so that colours stay few."""
+    return np.where(labels < 0, -1, labels % _N_COLORS)
 
 
 def draw_points(
@@ -72,7 +78,7 @@ def draw_points(
     size = float(np.clip(160 / np.sqrt(len(labels)), 1.2, 5))
     style = {"marker": "o", "markersize": size, "markeredgewidth": 0, "linestyle": "", **style}
     # One line of markers a colour draws many times faster than a scatter of mixed colours.
-    shades = np.where(labels < 0, -1, labels % (3 * MOST_NUMBERED))
+    shades = _shades(labels)
     order = np.argsort(shades, kind="stable")
     distinct, starts = np.unique(shades[order], return_index=True)
     for color, members in zip(cluster_colors(distinct), np.split(order, starts[1:]), strict=True):
@@ -107,10 +113,10 @@ def number_clusters(
             )
 
 
-def thinned_ticks(names: ArrayLike, most: int = 66) -> dict[str, Any]:
+def thinned_ticks(names: ArrayLike) -> dict[str, Any]:
     """Return the keywords of `set_xticks` for one named tick a row, or every few rows."""
     texts = ["noise" if name == "-1" else name[:24] for name in np.asarray(names).astype(str)]
-    step = max(1, -(-len(texts) // most))
+    step = max(1, -(-len(texts) // _MOST_TICKS))
     size = float(np.clip(290 * step / max(1, len(texts)), 5.5, 9))
     # Names come from the user's file, where a dollar sign is not the start of a formula.
     style = {"fontsize": size, "parse_math": False}
