@@ -189,7 +189,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
 
 READING = {
     "format": _choice(
-        "kind of file (default: recognised)",
+        "kind of file (default: recognised): %(choices)s",
         *("table", "npy", "gmx", "xvg", "colvar", "phylip", "trajectory"),
     )
     | {"metavar": "KIND"},
@@ -211,7 +211,6 @@ READING = {
     "skip_lines": _count("lines to pass over at the top"),
     "encoding": _value("NAME", "of a text file (default: UTF-8)"),
 }
-READING["format"]["help"] += ": %(choices)s"
 ATOMS = {
     "structure": _value("FILE", "the file that names the atoms: .tpr, .gro, .pdb, .psf, ..."),
     "select": _value("ATOMS", "MDAnalysis selection to compare (default: the backbone)"),

@@ -20,7 +20,7 @@ def draw_figures(
     from tqdm import tqdm
 
     for draw in tqdm(_drawings(results, vmax), "figures", disable=not progress, leave=False):
-        name = draw.func.__name__
+        name = draw.func.__name__.removeprefix("draw_")
         wide = name in ("stencil", "timeline", "basin_tree")
         figure = Figure((10, 5.5) if wide else (7.5, 6.2), layout="constrained")
         try:
@@ -36,12 +36,13 @@ def draw_figures(
 
 def _drawings(results: Results, vmax: float | None) -> list[partial[Any]]:
     from .. import plot
+    from ..plot._matrices import draw_cluster_distances
 
     model, data, points = results.model, results.data, results.points
     drawings = [
         partial(plot.clusters, model, data.X, columns=data.columns),
         partial(plot.reordered_matrix, model, data.X, vmax=vmax),
-        partial(plot.cluster_distances, model, data.X, vmax=vmax),
+        partial(draw_cluster_distances, results.distances, vmax, deviations=False),
     ]
     by_attribute: dict[Callable[..., Any], str] = {
         plot.decision_graph: "delta_",

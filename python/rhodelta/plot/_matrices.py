@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import scores
 from .._summary import (
+    ClusterDistances,
     distances_among,
     evenly,
     metric_params,
@@ -109,8 +110,14 @@ def cluster_distances(
     matplotlib.axes.Axes
     """
     labels_of(model)
-    means, spreads, cap = sampled_cluster_distances(model, X)
-    ax = axes(ax)
+    return draw_cluster_distances(sampled_cluster_distances(model, X), vmax, deviations, axes(ax))
+
+
+def draw_cluster_distances(
+    measured: ClusterDistances, vmax: float | None, deviations: bool, ax: Axes
+) -> Axes:
+    """Draw `cluster_distances` from distances that have been measured already."""
+    means, spreads, cap = measured
     title = "Mean distance within and between clusters"
     ax.set_title(title if cap is None else f"{title}\n(from up to {cap:,} points of each)")
     if not means.size:
