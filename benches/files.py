@@ -1,144 +1,162 @@
-"""Time the readers, the writers and the figures, and print Markdown tables.
+"""Time the readers, the writers and the figures across shapes, and print Markdown tables."""
 
-python benches/files.py [csv] [readers] [plots]
-"""
-
+import argparse
 import io
-import sys
 import tempfile
-import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from scipy.spatial.distance import pdist, squareform
+from sklearn.datasets import make_blobs
 
 import rhodelta
+from rhodelta import plot
 from rhodelta.io import read, write_csv, write_ndx
+from timing import best_time, seconds, table, write_section
 
-ROWS, POINTS, CLUSTERS = 1_000_000, 100_000, 60
-
-
-def best_times(*calls, repeats=5):
-    """Take turns, so that a change in the machine's load falls on all the calls alike."""
-    times = np.empty((repeats, len(calls)))
-    for repeat, which in np.ndindex(times.shape):
-        start = time.perf_counter()
-        calls[which]()
-        times[repeat, which] = time.perf_counter() - start
-    return times.min(axis=0)
-
-
-def table(*headings):
-    print(f"\n| {' | '.join(headings)} |\n|{' --- |' * len(headings)}")
-
-
-def beside_pandas(name, ours, theirs):
-    mine, alone = best_times(ours, theirs)
-    print(f"| {name} | {mine:.2f} s | {alone:.2f} s | {mine / alone:.2f} |")
+# The clusters that the figures show for each number of points.
+CLUSTERS = {150: 3, 5_000: 15, 100_000: 60}
+COLUMNS = (2, 16, 50, 768)
+MOST_CELLS = 10_000_000  # About 100 MB of text.
+# Each text format's separator, first line, and cell in front of a row.
+FORMATS = {
+    "named.csv": (",", "name,{}", "gene{},"),
+    "plain.tsv": ("\t", "{}", ""),
+    "spaces.txt": (" ", "{}", ""),
+    "series.xvg": (" ", '@ xaxis label "Time (ps)"', "{}.0 "),
+    "COLVAR": (" ", "#! FIELDS time {}", "{}.0 "),
+}
+Rows = Iterator[list[str]]
 
 
-def csv(folder):
-    rng, path = np.random.default_rng(0), folder / "table.csv"
-    numbers = pd.DataFrame(rng.normal(size=(ROWS, 4)).round(6), columns=list("abcd"))
-    names = np.char.add("gene", rng.permutation(ROWS).astype(str)).astype(object)
-    labels = {"row": np.arange(ROWS), "label": rng.integers(-1, CLUSTERS, ROWS)}
-    table("1,000,000 rows", "rhodelta", "pandas alone", "ratio")
-    for name, frame, dialect in [
-        ("2 features", numbers[["a", "b"]], {}),
-        ("4 features", numbers, {}),
-        ("index and 4 features", numbers.reset_index(), {}),
-        ("names and 4 features", numbers.set_axis(names).reset_index(names="name"), {}),
-        ("semicolons, decimal commas", numbers, {"sep": ";", "decimal": ","}),
-    ]:
-        frame.to_csv(path, index=False, **dialect)
-        features = [column for column in frame if column in numbers]
-        np.testing.assert_allclose(read(path).X, frame[features], rtol=1e-12)
-        beside_pandas(f"read {name}", lambda: read(path), lambda d=dialect: pd.read_csv(path, **d))
-    for name, columns in [("labels", labels), ("names and labels", labels | {"name": names})]:
-        beside_pandas(
-            f"write {name}",
-            lambda c=columns: write_csv(path, c),
-            lambda c=columns: pd.DataFrame(c).to_csv(path, index=False),
-        )
+def timed(call: Callable[[], Any], peer: Callable[[], Any] | None = None) -> str:
+    """A call's time and, in brackets, its ratio to the peer's."""
+    time = best_time(call, patience=0.2)[0]
+    return seconds(time) + (f" ({time / best_time(peer, patience=0.2)[0]:.1f})" if peer else "")
 
 
-def readers(folder):
-    from scipy.spatial.distance import pdist, squareform
+def read_by_shape(folder: Path) -> Rows:
+    shapes = [(n, d) for n in CLUSTERS for d in COLUMNS if n * d <= MOST_CELLS]
+    for n, d in sorted([*shapes, (150, 20_000), (1_000_000, 2)]):
+        # Repeating rows keeps writing the files quicker than reading them.
+        X = np.random.default_rng(0).normal(size=(min(n, 1000), d)).round(6)
+        lines = [" ".join(["%.6f"] * d) % tuple(row) for row in X]
+        X, cells = np.resize(X, (n, d)), []
+        for name, (separator, header, first) in FORMATS.items():
+            path, rows = folder / name, [line.replace(" ", separator) + "\n" for line in lines]
+            with path.open("w") as file:
+                print(header.format(separator.join(f"cv{i}" for i in range(d))), file=file)
+                file.writelines(first.format(i) + rows[i % len(rows)] for i in range(n))
+            assert np.allclose(read(path).X, X, rtol=1e-12)
+            sep = r"\s+" if separator == " " else separator
+            peer = partial(pd.read_csv, path, sep=sep, header=None, skiprows=1)
+            cells.append(timed(partial(read, path), peer))
+        np.save(path := folder / "array.npy", X)
+        yield [f"{n:,} x {d:,}", *cells, timed(partial(read, path), partial(np.load, path))]
 
-    rng = np.random.default_rng(0)
-    series = np.column_stack([np.arange(POINTS), rng.normal(size=(POINTS, 16))])
-    matrix = squareform(pdist(series[:5000, 1:])).astype(np.float32)
-    fields = " ".join(f"cv{i}" for i in range(16))
-    np.save(folder / "a.npy", series)
-    np.savetxt(folder / "a.txt", series, "%.6f")
-    np.savetxt(folder / "a.xvg", series, "%.6f", header='@ xaxis label "Time (ps)"', comments="")
-    np.savetxt(folder / "COLVAR", series, "%.6f", header=f"#! FIELDS time {fields}", comments="")
-    matrix.tofile(folder / "rmsd.dat")
-    names = [f"gene{i}" for i in range(2000)]
-    named = pd.DataFrame(matrix[:2000, :2000], names, names)
-    named.to_csv(folder / "matrix.csv", float_format="%.6f")
-    rows = named.to_csv(sep=" ", header=False, float_format="%.6f")
-    (folder / "a.phy").write_text(f"2000\n{rows}")
-    labels = rng.integers(-1, CLUSTERS, POINTS)
 
-    table("file", "time")
-    for name, file in {
-        ".npy, 100,000 x 17": "a.npy",
-        "whitespace table, 100,000 x 17": "a.txt",
-        ".xvg, 100,000 x 17": "a.xvg",
-        "COLVAR, 100,000 x 17": "COLVAR",
-        "gmx rms matrix, 5,000 frames": "rmsd.dat",
-        "CSV matrix, 2,000 names": "matrix.csv",
-        "PHYLIP matrix, 2,000 names": "a.phy",
-    }.items():
-        print(f"| read {name} | {best_times(lambda f=file: read(folder / f))[0]:.3f} s |")
-    seconds = best_times(lambda: write_ndx(folder / "a.ndx", labels))[0]
-    print(f"| write .ndx, 100,000 frames | {seconds:.3f} s |")
+def read_matrices(folder: Path) -> Rows:
+    for n in (150, 2000):
+        matrix = squareform(pdist(np.random.default_rng(0).normal(size=(n, 8))))
+        template = " ".join(["%.6f"] * n)
+        rows = "".join(f"gene{i} {template % tuple(row)}\n" for i, row in enumerate(matrix))
+        header = "".join(f",gene{i}" for i in range(n))
+        (csv := folder / "matrix.csv").write_text(f"{header}\n{rows.replace(' ', ',')}")
+        (phylip := folder / "matrix.phy").write_text(f"{n}\n{rows}")
+        matrix.astype(np.float32).tofile(gmx := folder / "rmsd.dat")
+        peers = {
+            csv: partial(pd.read_csv, csv),
+            phylip: partial(pd.read_csv, phylip, sep=r"\s+", header=None, skiprows=1),
+            gmx: partial(np.fromfile, gmx, np.float32),
+        }
+        yield [f"{n:,} points", *(timed(partial(read, path), peer) for path, peer in peers.items())]
 
+
+def other_files(folder: Path) -> Rows:
     import MDAnalysis as mda
 
-    universe = mda.Universe.empty(100, trajectory=True)
-    with mda.Writer(str(folder / "a.xtc"), 100) as writer:
-        for _ in range(POINTS):
-            universe.atoms.positions = rng.uniform(0, 30, (100, 3))
+    rng, n, path = np.random.default_rng(0), 1_000_000, folder / "labels.csv"
+    labels = {"row": np.arange(n), "label": rng.integers(-1, 60, n)}
+    named = labels | {"name": np.char.add("gene", rng.permutation(n).astype(str)).astype(object)}
+    for name, columns in {"labels": labels, "names and labels": named}.items():
+        peer = partial(pd.DataFrame(columns).to_csv, path, index=False)
+        yield [f"write {n:,} {name}", timed(partial(write_csv, path, columns), peer)]
+    yield [f"write .ndx, {n:,} frames", timed(partial(write_ndx, path, labels["label"]))]
+
+    universe, path = mda.Universe.empty(100, trajectory=True), folder / "frames.xtc"
+    with mda.Writer(str(path), 100) as writer:
+        for universe.atoms.positions in rng.uniform(0, 30, (10_000, 100, 3)):
             writer.write(universe.atoms)
-    seconds = best_times(lambda: read(folder / "a.xtc", select="all"), repeats=1)[0]
-    print(f"| read .xtc, 100,000 frames x 100 atoms | {seconds:.3f} s |")
+    yield ["read .xtc, 10,000 frames of 100 atoms", timed(partial(read, path, select="all"))]
 
 
-def plots(folder):
-    from matplotlib.figure import Figure
-    from sklearn.datasets import make_blobs
-
-    from rhodelta import plot
-
-    X, truth = make_blobs(POINTS, 8, centers=CLUSTERS, center_box=(-20, 20), random_state=0)
-    peaks = rhodelta.AutoPeaks(CLUSTERS).fit(X)
-    yacare = rhodelta.YACARE(stencil=0.002, min_cluster_size=0.005).fit(X)
-
-    def draw_and_save(draw, arguments):
+def drawn(draw: Callable[..., Any], *arguments: Any) -> str:
+    def draw_and_save() -> None:
         figure = Figure(layout="constrained")
         draw(*arguments, ax=figure.subplots())
         figure.savefig(io.BytesIO(), format="png", dpi=150)
 
-    table("figure of 100,000 points in 60 clusters", "drawn and saved")
-    for draw, *arguments in [
-        (plot.decision_graph, peaks),
-        (plot.basin_tree, peaks),
-        (plot.clusters, peaks, X),
-        (plot.timeline, peaks),
-        (plot.confusion_matrix, truth, peaks),
-        (plot.cluster_distances, peaks, X),
-        (plot.reordered_matrix, yacare, X),
-        (plot.stencil, yacare),
-        (plot.cutoff_scores, yacare),
-    ]:
-        seconds = best_times(lambda d=draw, a=arguments: draw_and_save(d, a))[0]
-        print(f"| {draw.__name__} | {seconds:.2f} s |")
+    return timed(draw_and_save)
+
+
+def figure_times(n: int) -> dict[str, str]:
+    X, truth = make_blobs(n, 2, centers=CLUSTERS[n], center_box=(-60, 60), random_state=0)
+    peaks = rhodelta.AutoPeaks(CLUSTERS[n]).fit(X)
+    share = 0.2 / CLUSTERS[n]
+    yacare = rhodelta.YACARE(stencil=share / 2, min_cluster_size=share, starts="first").fit(X)
+    figures = {
+        plot.decision_graph: [peaks],
+        plot.basin_tree: [peaks],
+        plot.timeline: [peaks],
+        plot.confusion_matrix: [truth, peaks],
+        plot.stencil: [yacare],
+        plot.cutoff_scores: [yacare],
+    }
+    times = {draw.__name__: drawn(draw, *arguments) for draw, arguments in figures.items()}
+    for d in COLUMNS:
+        # Turning the plane into more dimensions keeps its distances, so one fit serves all.
+        turned = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(d, 2)))[0].T
+        for draw in (plot.clusters, plot.reordered_matrix, plot.cluster_distances):
+            times[f"{draw.__name__}, {d} columns"] = drawn(draw, peaks, turned)
+    return times
+
+
+def readers() -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        formats = ["CSV with names", "TSV", "whitespace", ".xvg", "COLVAR", ".npy"]
+        tables = [
+            table(["rows x columns", *formats], read_by_shape(folder)),
+            table(["distance matrix", "CSV", "PHYLIP", "gmx rms"], read_matrices(folder)),
+            table(["other files", "time"], other_files(folder)),
+        ]
+    legend = "In brackets is the time over that of pandas or NumPy alone. Binary files are mapped."
+    return "\n\n".join([legend, *tables])
+
+
+def plots() -> str:
+    times = [figure_times(n) for n in CLUSTERS]
+    names = sorted(times[0], key=lambda name: name.split(",")[0])
+    header = ["drawn and saved", *(f"{n:,} points, {k} clusters" for n, k in CLUSTERS.items())]
+    return table(header, ([name, *(column[name] for column in times)] for name in names))
+
+
+def main() -> None:
+    parts = {"readers": readers, "plots": plots}
+    parser = argparse.ArgumentParser(description=__doc__)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--only", choices=parts)
+    choice.add_argument("--write-docs", action="store_true")
+    options = parser.parse_args()
+    text = "\n\n".join(part() for name, part in parts.items() if options.only in (None, name))
+    if options.write_docs:
+        write_section("files", text)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (csv, readers, plots)}
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or parts:
-            parts[part](Path(scratch))
+    main()
