@@ -21,6 +21,13 @@ def test_one_gaussian_is_one_cluster(n, dim):
         assert (labels < 0).mean() < 0.05
 
 
+@pytest.mark.parametrize("kind", ["uniform", "sorted"])
+@pytest.mark.parametrize(("n", "dim"), [(150, 768), (500, 128), (500, 2000), (3000, 768)])
+def test_hubs_in_many_dimensions_are_not_clusters(n, dim, kind):
+    for seed in range(2):
+        assert AutoPeaks().fit(data.unlike_blobs(kind, n, dim, seed)).n_clusters_ == 1
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("dim", [2, 50])
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ class Terrain:
         return 1.5 * log(joint_size(a.sum(), b.sum())) - log(weights.sum()) + 2 * dip
 
     def judge(self, a, b, least_inner_escape):
-        """A merge's log escape time and contrast, and whether its valley is significant."""
+        """A merge's log escape time and contrast, whether its valley is deep and its groups hold."""
         n, (weights, levels) = len(a), self.border(a, b)
         flow, degree = 2 * self.weights.sum() / n, np.count_nonzero(self.weights) / n
         tops = [self.top(self.level[g], np.ones(g.sum())) for g in (a, b)]
@@ -103,7 +103,8 @@ class Terrain:
         chance = sqrt(
             (log(n) if self.is_line else -log_share) * self.dimension * flow / weights.sum()
         )
-        return escape, np.clip(contrast, 0.3, 6.3), depth > 0.6 + 0.35 * chance
+        holding = all(self.border(g, ~g)[0].sum() < g.sum() * flow / 3 for g in (a, b))
+        return escape, np.clip(contrast, 0.3, 6.3), holding and depth > 0.6 + 0.35 * chance, holding
 
 
 def joint_size(a, b):
@@ -118,6 +119,7 @@ class Node:
     contrast: float = 0.3
     birth: float = 0.3
     significant: bool = False
+    holding: bool = False
 
 
 def valley_tree(terrain, basin):
@@ -131,11 +133,15 @@ def valley_tree(terrain, basin):
         if cost == inf:
             return nodes, roots
         A, B = nodes[a], nodes[b]
-        escape, contrast, significant = terrain.judge(A.points, B.points, min(A.escape, B.escape))
+        escape, contrast, significant, holding = terrain.judge(
+            A.points, B.points, min(A.escape, B.escape)
+        )
         escape, birth = max(A.escape, B.escape, escape), max(A.birth, B.birth, contrast)
         significant |= A.significant or B.significant
         roots = [root for root in roots if root not in (a, b)] + [len(nodes)]
-        nodes.append(Node(A.points | B.points, (a, b), escape, contrast, birth, significant))
+        nodes.append(
+            Node(A.points | B.points, (a, b), escape, contrast, birth, significant, holding)
+        )
 
 
 def select(nodes, roots):
@@ -157,8 +163,8 @@ def select(nodes, roots):
         parts = cut(lambda node: node.birth >= height)
         return sum(node.points.sum() * (death - node.birth) for node, death in parts)
 
-    heights = sorted({node.birth for node in nodes if node.birth > 0.3}, reverse=True)
-    height = max([inf, *heights], key=persistence)
+    heights = {node.birth for node in nodes if node.holding and node.contrast == node.birth > 0.3}
+    height = max([inf, *sorted(heights, reverse=True)], key=persistence)
     return [node.points for node, _ in cut(lambda node: node.birth >= height or node.significant)]
 
 

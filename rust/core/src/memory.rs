@@ -129,14 +129,21 @@ pub(crate) fn lengthen<T: Zeroable + Clone>(values: &mut Vec<T>, len: usize) -> 
     Ok(())
 }
 
-/// Starts to load the ends of a short slice that will soon be needed.
+/// Starts to load a value that will soon be needed.
+#[inline(always)]
+pub(crate) fn prefetch_one<T>(value: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults or reads for the program.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(value.cast());
+    }
+    let _ = value;
+}
+
+/// Starts to load the ends and the middle of a short slice.
 #[inline(always)]
 pub(crate) fn prefetch<T>(values: *const [T]) {
-    #[cfg(target_arch = "x86_64")]
     for offset in [0, values.len() / 2, values.len().saturating_sub(1)] {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: SSE is part of x86-64, and a prefetch never faults or reads for the program.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.cast::<T>().wrapping_add(offset).cast()) };
+        prefetch_one(values.cast::<T>().wrapping_add(offset));
     }
-    let _ = values;
 }

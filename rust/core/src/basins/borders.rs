@@ -84,15 +84,6 @@ pub(super) fn summarize(
     let power = memory::tabulate(level.len(), |node| {
         Power::from_log(-SHARP * landscape.dimension * level[node])
     })?;
-    let groups = memory::tabulate(count, |basin| {
-        let nodes = basins
-            .members
-            .row(basin)
-            .iter()
-            .map(|&node| Group::node(level[node as usize], power[node as usize]));
-        nodes.reduce(Group::plus).expect("a basin holds its peak")
-    })?;
-
     let mut nearby = memory::select(count, |_| true)?;
     nearby.sort_unstable_by_key(|&basin| basins.summits[basin as usize]);
     let places = memory::invert(&nearby)?;
@@ -105,7 +96,7 @@ pub(super) fn summarize(
         for node in basins.members.row(*next as usize).iter().take(64).map(|&node| node as usize) {
             graph.prefetch(node);
             memory::prefetch(graph.row_of_lengths(node));
-            memory::prefetch(&landscape.weights[node..=node]);
+            memory::prefetch_one(&landscape.weights[node]);
         }
         for &node in members {
             let (node, mut crossing) = (node as usize, 0);
@@ -143,6 +134,13 @@ pub(super) fn summarize(
             gatherer
                 .add(theirs[theirs.partition_point(|border| border.other < own)].towards(other));
         }
+    })?;
+    let groups = memory::tabulate(count, |basin| {
+        let node = |&node: &u32| Group::node(level[node as usize], power[node as usize]);
+        let nodes = basins.members.row(basin).iter().map(node);
+        let mut group = nodes.reduce(Group::plus).expect("a basin holds its peak");
+        group.leak = borders.of(basin as u32).iter().map(|border| border.cut).sum();
+        group
     })?;
     Ok((groups, borders))
 }

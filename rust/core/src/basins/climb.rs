@@ -78,7 +78,7 @@ pub(super) fn basins(graph: &Graph, landscape: &Landscape, job: &Job) -> Result<
             keys.clear();
             keys.extend(nodes.clone().map(|node| {
                 graph.prefetch(node);
-                memory::prefetch(&landscape.weights[node..=node]);
+                memory::prefetch_one(&landscape.weights[node]);
                 density[node].to_bits() & !(TASK as u64 - 1) | (node % TASK) as u64
             }));
             keys.sort_unstable();

@@ -6,6 +6,7 @@ mod gaps;
 mod graph;
 mod landscape;
 mod noise;
+mod queue;
 mod selection;
 mod sparse_graph;
 mod summary;

@@ -23,6 +23,8 @@ const NEARLY_ALL: f64 = 0.95;
 /// each standard error.
 const BIAS: f64 = 0.6;
 const CHANCE: f64 = 0.35;
+/// Past this share of a group's flow, the edges that leave it outweigh those within it.
+const LEAKY: f64 = 1.0 / 3.0;
 
 /// Weighs each merge as it happens.
 pub(super) struct Judge {
@@ -34,6 +36,8 @@ pub(super) struct Judge {
     is_line: bool,
     contrasts: Vec<f64>,
     significant: Vec<bool>,
+    /// Whether neither group is too leaky to be a cluster. Only such a merge can set a cut.
+    holding: Vec<bool>,
 }
 
 impl Judge {
@@ -41,16 +45,15 @@ impl Judge {
         let &Landscape { dimension, flow, degree, .. } = landscape;
         let trust = dimension.ln() + 2.0 * (degree.max(1.0) / (NEIGHBORS - 1) as f64).ln();
 
-        let (contrasts, significant) =
-            (memory::with_capacity(basins)?, memory::with_capacity(basins)?);
         Ok(Self {
             nodes: graph.len() as f64,
             dimension,
             flow,
             trust,
             is_line: graph.is_line,
-            contrasts,
-            significant,
+            contrasts: memory::with_capacity(basins)?,
+            significant: memory::with_capacity(basins)?,
+            holding: memory::with_capacity(basins)?,
         })
     }
 
@@ -66,11 +69,14 @@ impl Judge {
         let log_share = (a.size.min(b.size) / self.nodes).ln();
         let contrast = VALLEY * valley + NECK * neck + SHARE * log_share + self.trust;
         self.contrasts.push(contrast.clamp(FLOOR, CEILING));
+        // In many dimensions a hub's followers leak in all directions, so each border looks thin.
+        let holding = [a, b].iter().all(|group| group.leak < LEAKY * group.size * self.flow);
+        self.holding.push(holding);
         // The more groups this small there are, the deeper the deepest valley that chance makes.
         // On a line, a dip at any one point is a whole border.
         let log_chances = if self.is_line { self.nodes.ln() } else { -log_share };
         let variance = self.dimension * self.flow / border.cut;
-        self.significant.push(depth > BIAS + CHANCE * (log_chances * variance).sqrt());
+        self.significant.push(holding && depth > BIAS + CHANCE * (log_chances * variance).sqrt());
         escape
     }
 
@@ -109,19 +115,19 @@ impl Judge {
         }
         let persistence = |group: usize| tree.sizes[group] * (deaths[group] - births[group]);
         let mut gains = memory::with_capacity(tree.merges.len())?;
-        for (&[a, b], group) in
-            tree.merges.iter().zip(tree.leaves()..).filter(|merge| births[merge.1] > FLOOR)
-        {
-            gains.push((
-                births[group],
-                persistence(a as usize) + persistence(b as usize) - persistence(group),
-            ));
+        for (number, &[a, b]) in tree.merges.iter().enumerate() {
+            let group = tree.leaves() + number;
+            if births[group] > FLOOR {
+                let gain = persistence(a as usize) + persistence(b as usize) - persistence(group);
+                let may_cut = self.holding[number] && self.contrasts[number] == births[group];
+                gains.push((births[group], gain, may_cut));
+            }
         }
         gains.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (mut total, mut best) = (0.0, (0.0, f64::INFINITY));
         for level in gains.chunk_by(|a, b| a.0 == b.0) {
             total += level.iter().map(|gain| gain.1).sum::<f64>();
-            if total > best.0 {
+            if total > best.0 && level.iter().any(|gain| gain.2) {
                 best = (total, level[0].0);
             }
         }

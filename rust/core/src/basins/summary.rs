@@ -51,11 +51,13 @@ pub(super) struct Group {
     power: Power,
     /// The longest log time that a random walk needs to cross any border merged into it.
     pub escape: f64,
+    /// The total weight of its borders.
+    pub leak: f64,
 }
 
 impl Group {
     pub fn node(level: f64, power: Power) -> Self {
-        Self { size: 1.0, level_sum: level, peak: level, power, escape: BASIN_ESCAPE }
+        Self { size: 1.0, level_sum: level, peak: level, power, escape: BASIN_ESCAPE, leak: 0.0 }
     }
 
     #[inline(always)]
@@ -66,6 +68,7 @@ impl Group {
             peak: self.peak.min(other.peak),
             power: self.power.plus(other.power),
             escape: self.escape.max(other.escape),
+            leak: self.leak + other.leak,
         }
     }
 
@@ -154,6 +157,11 @@ impl Gatherer {
             }
             place => self.found[*place as usize - 1].add(&border),
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, group: usize) {
+        crate::memory::prefetch_one(&self.places[group]);
     }
 
     /// Hands over the sums, and starts afresh.

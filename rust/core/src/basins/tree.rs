@@ -1,8 +1,6 @@
 //! A tree of merges over leaves, which are sets of points.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::queue::Queue;
 use super::summary::joint_size;
 use crate::error::require;
 use crate::{Job, NONE, Result, memory, sortable};
@@ -59,6 +57,18 @@ impl Tree {
         self.above[group as usize] == group
     }
 
+    /// Brings the first steps of [`Tree::find`] into the cache, and lets `fetch` do the like.
+    pub fn approach(&self, mut groups: Vec<u32>, fetch: impl Fn(usize)) {
+        for _ in 0..3 {
+            groups.iter_mut().for_each(|group| *group = self.above[*group as usize]);
+        }
+        for group in groups.into_iter().map(|group| group as usize) {
+            memory::prefetch_one(&self.above[group]);
+            memory::prefetch_one(&self.sizes[group]);
+            fetch(group);
+        }
+    }
+
     pub fn merge(&mut self, a: u32, b: u32) -> u32 {
         let new = self.sizes.len() as u32;
         (self.above[a as usize], self.above[b as usize]) = (new, new);
@@ -79,19 +89,19 @@ impl Tree {
                 b,
             )
         };
-        let mut queue = memory::with_capacity(links.len())?;
-        queue.extend(
-            (0..links.len()).map(|number| Reverse((sortable(price(self, number).0), number))),
-        );
-        let mut queue = BinaryHeap::from(queue);
-        while let Some(mut first) = queue.peek_mut() {
+        memory::ensure::<[(u64, usize); 3]>(links.len() as u128)?;
+        let first = (0..links.len()).map(|number| (sortable(price(self, number).0), number));
+        let mut queue = Queue::new(first.collect());
+        while let Some((queued, number)) = queue.pop(|soon| {
+            // Independent loads overlap here, where each would wait for the last below.
+            let ends = soon.iter().flat_map(|entry| [links[entry.1].1, links[entry.1].2]);
+            self.approach(ends.collect(), |_| {});
+        }) {
             job.check()?;
-            let (queued, number) = first.0;
             let (cost, a, b) = price(self, number);
             if sortable(cost - SLACK) > queued {
-                first.0.0 = sortable(cost);
+                queue.push((sortable(cost), number));
             } else {
-                std::collections::binary_heap::PeekMut::pop(first);
                 self.merge(a, b);
             }
         }

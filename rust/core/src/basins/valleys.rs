@@ -1,9 +1,7 @@
 //! The valley tree: basins merge where the border is wide and the density hardly dips.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
 use super::borders::Borders;
+use super::queue::Queue;
 use super::summary::{Border, Gatherer, Group, joint_size};
 use super::tree::Tree;
 use crate::{Job, Result, memory, sortable};
@@ -45,36 +43,38 @@ pub(super) fn grow(
             )
         })
         .min()
-        .map(Reverse)
     };
     let first = memory::tabulate(count, |basin| {
         best(basin as u32, basins.below(basin as u32), &groups, &tree)
     })?;
     memory::ensure::<[Border; 8]>(count as u128)?;
-    let mut queue: BinaryHeap<_> = first.into_iter().flatten().collect();
+    let mut queue = Queue::new(first.into_iter().flatten().collect());
 
-    while let Some(Reverse((_, a, b))) = queue.pop() {
+    loop {
         job.check()?;
-        // Consecutive merges lie anywhere in memory, so the next one's groups start loading now.
-        if let Some(&Reverse((_, a, b))) = queue.peek() {
-            for group in [a, b].map(|group| group as usize) {
-                memory::prefetch(&groups[group..=group]);
-                let list = group
-                    .checked_sub(count)
-                    .map_or_else(|| basins.of(group as u32), |n| &merged[n]);
-                list.chunks(3).take(4).for_each(|borders| memory::prefetch(borders));
-            }
-        }
-        if !tree.is_root(b) {
-            continue;
-        }
         let borders = |group: u32| {
             (group as usize)
                 .checked_sub(count)
                 .map_or_else(|| basins.of(group), |number| &merged[number])
         };
+        // Consecutive merges lie anywhere in memory, so a batch of them is loaded at once.
+        let expect = |soon: &[(u64, u32, u32)]| {
+            let open = soon.iter().filter(|entry| tree.is_root(entry.2));
+            let ends: Vec<_> = open.flat_map(|entry| [entry.1, entry.2]).collect();
+            let lists: Vec<_> = ends.iter().map(|&group| borders(group)).collect();
+            lists.iter().flat_map(|list| list.chunks(3)).for_each(|part| memory::prefetch(part));
+            let others = lists.into_iter().flatten().map(|border| border.other);
+            tree.approach(others.chain(ends).collect(), |group| {
+                memory::prefetch_one(&groups[group]);
+                gatherer.prefetch(group);
+            });
+        };
+        let Some((_, a, b)) = queue.pop(expect) else { return Ok(tree) };
+        if !tree.is_root(b) {
+            continue;
+        }
         if !tree.is_root(a) {
-            queue.extend(best(b, borders(b), &groups, &tree));
+            best(b, borders(b), &groups, &tree).into_iter().for_each(|next| queue.push(next));
             continue;
         }
         let (first, second) = (groups[a as usize], groups[b as usize]);
@@ -82,7 +82,9 @@ pub(super) fn grow(
             .iter()
             .find(|border| border.other == a)
             .expect("the pair was queued from this list");
-        let escape = judge(&first, &second, shared);
+        let mut group = first.plus(second);
+        group.escape = group.escape.max(judge(&first, &second, shared));
+        group.leak -= 2.0 * shared.cut;
         let new = tree.merge(a, b);
         for border in borders(a).iter().chain(borders(b)) {
             match tree.find(border.other) {
@@ -93,11 +95,9 @@ pub(super) fn grow(
         for number in [a, b].into_iter().filter_map(|group| (group as usize).checked_sub(count)) {
             merged[number] = Vec::new();
         }
-        let mut group = first.plus(second);
-        group.escape = group.escape.max(escape);
         groups.push(group);
         merged.push(gatherer.drain().collect());
-        queue.extend(best(new, &merged[new as usize - count], &groups, &tree));
+        let next = best(new, &merged[new as usize - count], &groups, &tree);
+        next.into_iter().for_each(|next| queue.push(next));
     }
-    Ok(tree)
 }

@@ -55,11 +55,18 @@ impl Peaks {
         }
         links[order[0] as usize].0 = farthest(space, order[0], job)?;
 
-        Ok(Self {
-            density: space.by_index(|position| density[position])?,
-            delta: space.by_index(|position| links[position].0)?,
-            parent: space.by_index(|position| space.index_of(links[position].1))?,
-        })
+        // Side by side, so that each point costs one leap across memory and not four.
+        let found = memory::tabulate(n, |p| (density[p], links[p].0, space.index_of(links[p].1)))?;
+        drop((links, ranks, order));
+        let (mut density, mut delta, mut parent) =
+            (memory::zeros(n)?, memory::zeros(n)?, memory::zeros(n)?);
+        (&mut density, &mut delta, &mut parent, &space.position)
+            .into_par_iter()
+            .with_min_len(memory::GRAIN)
+            .for_each(|(density, delta, parent, &position)| {
+                (*density, *delta, *parent) = found[position as usize]
+            });
+        Ok(Self { density, delta, parent })
     }
 }
 

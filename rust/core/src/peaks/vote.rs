@@ -209,7 +209,7 @@ impl Vote {
                     self.is_touched[voter as usize] = true;
                     self.touched.push(voter);
                     memory::prefetch(&lists.of(voter)[..self.k]);
-                    memory::prefetch(&self.leads[voter as usize..=voter as usize]);
+                    memory::prefetch_one(&self.leads[voter as usize]);
                 }
             }
         }
