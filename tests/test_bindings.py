@@ -65,7 +65,7 @@ class Arguments:
         if kind == "Neighbors":
             return lists
         if kind == "Ins":
-            return _core.Ins(RUNNER, space, lists, lists.width)
+            return _core.Ins.leading(RUNNER, space, lists, [lists.width])[0]
         return _core.Graph(RUNNER, space, lists, 1.0, 1)
 
     def array(self, name, kind):
@@ -108,6 +108,8 @@ class Arguments:
                 return self.pick(
                     ODD_INTS if self.odd() and name not in REPEATS else [1, 1, 2, 3, 6, self.n]
                 )
+            case "list[int]":
+                return [self.value(name, "int") for _ in range(self.pick([0, 1, 3]))]
             case "float":
                 return self.pick(ODD_FLOATS if self.odd() else [0.5, 2.0])
             case "Space" | "Neighbors" | "Ins" | "Graph":

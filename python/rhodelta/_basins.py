@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._source import Source
 from ._sparse import SparseSource
-from ._types import Integers, Reals
+from ._types import Decision, Integers
 
 # Labels, and each cluster's peak.
 Clustering = tuple[Integers, Integers]
@@ -39,7 +39,7 @@ class BasinTree:
     gaps: Hierarchy
     cluster_of_basin: Integers
     noise: NDArray[np.bool_]
-    decision: tuple[Reals, Reals, Integers]
+    decision: Decision
 
     @property
     def n_clusters(self) -> int:

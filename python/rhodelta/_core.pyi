@@ -4,13 +4,12 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Floats, Integers, Reals
+from ._types import Decision, Floats, Integers, Reals
 
-_Decision: TypeAlias = tuple[Reals, Reals, Integers]
 _Flags: TypeAlias = NDArray[np.bool_]
 _Int32s: TypeAlias = NDArray[np.int32]
 _Hierarchy: TypeAlias = tuple[Integers, Integers, Integers]
-_Tree: TypeAlias = tuple[_Hierarchy, _Hierarchy, Integers, _Flags, _Decision]
+_Tree: TypeAlias = tuple[_Hierarchy, _Hierarchy, Integers, _Flags, Decision]
 
 __all__ = [
     "BASIN_NEIGHBORS",
@@ -75,8 +74,11 @@ class Neighbors:
 
 @final
 class Ins:
-    def __new__(cls, runner: Runner, space: Space, neighbors: Neighbors, k: int) -> Self: ...
-    def peaks(self, runner: Runner, space: Space, neighbors: Neighbors) -> _Decision: ...
+    @staticmethod
+    def leading(runner: Runner, space: Space, neighbors: Neighbors, ks: list[int]) -> list[Ins]: ...
+    @property
+    def k(self) -> int: ...
+    def peaks(self, runner: Runner, space: Space, neighbors: Neighbors) -> Decision: ...
     def assign(
         self, runner: Runner, space: Space, neighbors: Neighbors, centers: Integers
     ) -> Integers: ...
@@ -99,7 +101,7 @@ def instruction_set() -> str: ...
 def distance_with_neighbors(runner: Runner, space: Space, neighbors: float) -> float: ...
 def dpc(
     runner: Runner, space: Space, kernel: str, cutoff: float, k: int, neighbors: Neighbors | None
-) -> _Decision: ...
+) -> Decision: ...
 def top_centers(
     runner: Runner, density: Reals, delta: Reals, parent: Integers, count: int
 ) -> Integers: ...

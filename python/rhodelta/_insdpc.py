@@ -1,5 +1,6 @@
 """Density peaks on interactive neighbours similarity."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _checks, _core
 from ._basins import basin_tree
-from ._peaks import PeakClusterer
+from ._peaks import PeakClusterer, leading_centers
 from ._source import Source
 from ._spreading import dask_client, spread
 from ._types import Integers
@@ -75,69 +76,89 @@ class INSDPC(PeakClusterer):
 
     def _search(self, runner: _core.Runner) -> None:
         source = self._source
-        if isinstance(self.n_neighbors, str):
-            _checks.choice("n_neighbors", self.n_neighbors, ("auto",))
-            self._choose_k(runner)
+        if not isinstance(self.n_neighbors, str):
+            ks = [min(_checks.count("n_neighbors", self.n_neighbors, least=2), source.n)]
+            source.neighbors(runner, max(ks[0], _core.BASIN_NEIGHBORS * self._chooses_centers))
         else:
-            k = min(_checks.count("n_neighbors", self.n_neighbors, least=2), source.n)
-            source.neighbors(runner, max(k, _core.BASIN_NEIGHBORS * self._chooses_centers))
-            self._find_peaks(runner, k)
-
-    def _ins(self, runner: _core.Runner) -> tuple[_core.Ins, _core.Space, _core.Neighbors]:
-        source, k = self._source, self.n_neighbors_
-        space, lists = source.space(runner), source.neighbors(runner, k)
-        kept_k, ins = source.cache.get("ins", (None, None))
-        if kept_k != k:
-            ins = _core.Ins(runner, space, lists, k)
-            source.cache["ins"] = k, ins
-        return ins, space, lists
-
-    def _find_peaks(self, runner: _core.Runner, k: int) -> None:
-        self.n_neighbors_ = k
-        ins, space, lists = self._ins(runner)
-        self.density_, self.delta_, self.parent_ = ins.peaks(runner, space, lists)
+            _checks.choice("n_neighbors", self.n_neighbors, ("auto",))
+            ks = list(dict.fromkeys(min(k, source.n) for k in _CANDIDATES))
+            if (client := dask_client()) is not None:
+                scores = spread(client, partial(_score, self.n_clusters), source, ks)
+                ks = [ks[int(np.argmax(scores))]]
+        if len(ks) == 1:
+            found = _Attempt(runner, source, next(_for_each_k(runner, source, ks)))
+        else:
+            found = _best_attempt(runner, source, ks, self.n_clusters)
+        source.cache["ins"], self.n_neighbors_ = found, found.ins.k
+        self.density_, self.delta_, self.parent_ = found.decision
 
     def _cut(self, runner: _core.Runner) -> None:
-        ins, space, lists = self._ins(runner)
+        source, k = self._source, self.n_neighbors_
+        if "ins" not in source.cache:
+            source.cache["ins"] = _Attempt(runner, source, next(_for_each_k(runner, source, [k])))
         centers = self._pick_centers(runner)
-        self._set_clusters(ins.assign(runner, space, lists, centers), centers)
-
-    def _choose_k(self, runner: _core.Runner) -> None:
-        source = self._source
-        candidates = list(dict.fromkeys(min(k, source.n) for k in _CANDIDATES))
-        if (client := dask_client()) is not None:
-            scores = spread(client, partial(_score_alone, self.n_clusters), source, candidates)
-            self._find_peaks(runner, candidates[int(np.argmax(scores))])
-            return
-        best = -np.inf
-        for k in candidates:
-            score, trial = _try(self.n_clusters, runner, source, k)
-            if score > best:
-                best, winner, ins = score, trial, source.cache["ins"]
-            if score == _GOOD_ENOUGH:
-                break
-        source.cache["ins"], self.n_neighbors_ = ins, winner.n_neighbors_
-        self.density_, self.delta_, self.parent_ = winner.density_, winner.delta_, winner.parent_
+        self._set_clusters(source.cache["ins"].labels(runner, source, centers), centers)
 
 
-def _try(
-    n_clusters: int | None, runner: _core.Runner, source: Source, k: int
-) -> tuple[float, INSDPC]:
-    """Fit with one k, and score the result against the basin tree's."""
+class _Attempt:
+    """One k's densities and decision graph, and its latest labels."""
+
+    def __init__(self, runner: _core.Runner, source: Source, ins: _core.Ins) -> None:
+        self.ins = ins
+        self.decision = ins.peaks(runner, source.space(runner), source.neighbors(runner, ins.k))
+        self._labelled: tuple[Integers, Integers] | None = None
+
+    def labels(self, runner: _core.Runner, source: Source, centers: Integers) -> Integers:
+        if self._labelled is None or not np.array_equal(self._labelled[0], centers):
+            lists = source.neighbors(runner, self.ins.k)
+            labels = self.ins.assign(runner, source.space(runner), lists, centers)
+            self._labelled = centers.copy(), labels
+        return self._labelled[1].copy()
+
+
+def _for_each_k(runner: _core.Runner, source: Source, ks: list[int]) -> Iterator[_core.Ins]:
+    done = 0
+    while done < len(ks):
+        # The first k is often the last that is needed. The others may share their distances.
+        asked = ks[done:] if done else ks[:1]
+        lists = source.neighbors(runner, max(ks))
+        batch = _core.Ins.leading(runner, source.space(runner), lists, asked)
+        done += len(batch)
+        while batch:
+            yield batch.pop(0)
+
+
+def _attempts(
+    runner: _core.Runner, source: Source, ks: list[int], n_clusters: int | None
+) -> Iterator[tuple[float, _Attempt]]:
+    """Fit with each k, and score the result against the basin tree's."""
     source.neighbors(runner, max(_CANDIDATES))
-    trial = INSDPC(n_clusters)
-    trial._source = source
-    trial._find_peaks(runner, k)
-    trial._cut(runner)
     tree = basin_tree(runner, source)
     expected, _ = tree.cut(runner, n_clusters) if n_clusters else tree.natural_cut(noise=False)
     # Where the background goes is arbitrary, and would hide a good match.
-    agreement = _adjusted_rand_index(trial.labels_[~tree.noise], expected[~tree.noise])
-    return min(agreement, _GOOD_ENOUGH), trial
+    counted = ~tree.noise
+    expected = expected[counted]
+    for ins in _for_each_k(runner, source, ks):
+        attempt = _Attempt(runner, source, ins)
+        centers = leading_centers(runner, source, attempt.decision, n_clusters)
+        labels = attempt.labels(runner, source, centers)
+        yield min(_adjusted_rand_index(labels[counted], expected), _GOOD_ENOUGH), attempt
 
 
-def _score_alone(n_clusters: int | None, runner: _core.Runner, source: Source, k: int) -> float:
-    return _try(n_clusters, runner, source, k)[0]
+def _best_attempt(
+    runner: _core.Runner, source: Source, ks: list[int], n_clusters: int | None
+) -> _Attempt:
+    best = -np.inf
+    for score, attempt in _attempts(runner, source, ks, n_clusters):
+        if score > best:
+            best, winner = score, attempt
+        if score == _GOOD_ENOUGH:
+            break
+    return winner
+
+
+def _score(n_clusters: int | None, runner: _core.Runner, source: Source, k: int) -> float:
+    return next(_attempts(runner, source, [k], n_clusters))[0]
 
 
 def _adjusted_rand_index(a: Integers, b: Integers) -> float:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from . import _checks, _core
 from ._basins import basin_tree
 from ._estimator import Clusterer
-from ._types import Integers, Reals
+from ._source import Source
+from ._types import Decision, Integers, Reals
 
 _WAYS = (("n_clusters",), ("centers",), ("min_density", "min_delta"))
 
@@ -16,6 +17,16 @@ _WAYS = (("n_clusters",), ("centers",), ("min_density", "min_delta"))
 def check_n_clusters(n_clusters: object, n: int) -> None:
     if n_clusters is not None and (wanted := _checks.count("n_clusters", n_clusters)) > n:
         raise ValueError(f"n_clusters={wanted} is more than the n_samples={n} points")
+
+
+def leading_centers(
+    runner: _core.Runner, source: Source, decision: Decision, n_clusters: int | None
+) -> Integers:
+    """The most prominent points overall or, without a count, in each of AutoPeaks' clusters."""
+    if n_clusters is not None:
+        return _core.top_centers(runner, *decision, int(n_clusters))
+    labels, _ = basin_tree(runner, source).natural_cut(noise=True)
+    return _core.best_of_each(runner, decision[0], decision[1], labels)
 
 
 class PeakClusterer(Clusterer):
@@ -50,11 +61,8 @@ class PeakClusterer(Clusterer):
 
     def _pick_centers(self, runner: _core.Runner) -> Integers:
         density, delta, parent = self.density_, self.delta_, self.parent_
-        if self.n_clusters is not None:
-            return _core.top_centers(runner, density, delta, parent, int(self.n_clusters))
-        if self._chooses_centers:
-            labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
-            return _core.best_of_each(runner, density, delta, labels)
+        if self.n_clusters is not None or self._chooses_centers:
+            return leading_centers(runner, self._source, (density, delta, parent), self.n_clusters)
         distinct = (delta > 0) | (parent < 0)
         if self.centers is not None:
             centers = np.array(self.centers, dtype=np.int64)

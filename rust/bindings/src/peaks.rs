@@ -131,14 +131,20 @@ pub struct Ins(peaks::Ins);
 
 #[pymethods]
 impl Ins {
-    #[new]
-    fn new(
+    #[staticmethod]
+    fn leading(
         runner: &Bound<Runner>,
         space: &Space,
         neighbors: &Neighbors,
-        k: usize,
-    ) -> PyResult<Self> {
-        run(runner, |job| peaks::Ins::new(&space.inner, &neighbors.0, k, job)).map(Self)
+        ks: Vec<usize>,
+    ) -> PyResult<Vec<Self>> {
+        let found = run(runner, |job| peaks::Ins::leading(&space.inner, &neighbors.0, &ks, job))?;
+        Ok(found.into_iter().map(Self).collect())
+    }
+
+    #[getter]
+    fn k(&self) -> usize {
+        self.0.k()
     }
 
     fn peaks(

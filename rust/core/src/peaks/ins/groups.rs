@@ -3,75 +3,19 @@
 //! For each `i`, `g(q)`, the summed distance from `q` to `i`'s neighbours, is computed once for
 //! every `q` nearby. A denominator is then `k` look-ups, done for eight `i` at once.
 
-use std::ops::Range;
-
 use fearless_simd::u16x8;
 
+use super::grouping::{Grouping, LARGEST_TABLE};
 use super::sharing::{Row, Sharing, Take};
 use super::surroundings::Surroundings;
-use crate::job::spans;
 use crate::simd::*;
 use crate::space::Tile;
 use crate::{Job, Result, memory};
 
-/// A group whose table of `g` would have more entries than this is halved.
-const LARGEST_TABLE: usize = 1 << 23;
-
-fn tile_cost(around: &Surroundings, sharing: &Sharing) -> f64 {
-    // Packing a column costs about as much as five rows.
-    let rows = around.neighbors().len().next_multiple_of(LANES) + 5;
-    (rows * around.everyone().len()) as f64 * sharing.space.distance_cost()
-}
-
-/// The best group size, judged from a few groups of each size.
-pub(super) struct Plan {
-    pub size: usize,
-    /// Processor cycles for each point.
-    pub cost: f64,
-    /// The mean number of points that share a neighbour with a point.
-    pub row_length: f64,
-}
-
-impl Plan {
-    pub fn new(sharing: &Sharing, job: &Job) -> Result<Self> {
-        let (n, k) = (sharing.space.len(), sharing.k);
-        let mut around = Surroundings::new(n)?;
-        let mut plan = Self { size: 1, cost: f64::INFINITY, row_length: 0.0 };
-        for size in
-            [1, 8, 16, 32, 64, Surroundings::LARGEST].into_iter().filter(|&size| size < 4 * n)
-        {
-            let samples = (n / (size.max(16) * 50)).clamp(1, 32);
-            let (mut cost, mut points) = (0.0, 0);
-            for sample in 0..samples {
-                job.check()?;
-                let first = (2 * sample + 1) * n / (2 * samples) / size * size;
-                let group = first..n.min(first + size);
-                around.gather(sharing, group.clone())?;
-                let numbering = 5 * k * around.sharers().len();
-                let adding = group.len() * k * around.everyone().len() / 8;
-                let looking_up = 2
-                    * k
-                    * around.octets.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
-                cost += tile_cost(&around, sharing) + (numbering + adding + looking_up) as f64;
-                points += group.len();
-                if size == 1 {
-                    plan.row_length += around.sharers().len() as f64 / samples as f64;
-                }
-            }
-            if cost / (points as f64) < plan.cost
-                && (size == 1 || size * around.everyone().len() <= LARGEST_TABLE)
-            {
-                (plan.size, plan.cost) = (size, cost / points as f64);
-            }
-        }
-        Ok(plan)
-    }
-}
-
 /// Hands over every point's row, which holds only its own neighbours unless `complete`.
 pub(super) fn for_each_row(
     sharing: &Sharing,
-    size: usize,
+    grouping: &Grouping,
     complete: bool,
     take: Take,
     job: &Job,
@@ -81,13 +25,11 @@ pub(super) fn for_each_row(
         let (tile, by_lane, summed, octet) = Default::default();
         Ok(Group { around: Surroundings::new(n)?, tile, by_lane, summed, octet })
     };
-    let task = if n < 1 << 16 { size.max(64) } else { 1024 };
-    job.for_each("similarity", spans(n, task), scratch, |scratch, positions| {
-        let group = |first: usize| first..positions.end.min(first + size);
+    let tasks = grouping.tasks(if n < 1 << 16 { 64 } else { 1024 });
+    job.for_each("similarity", tasks.into_iter(), scratch, |scratch, (positions, size)| {
         positions
-            .clone()
-            .step_by(size)
-            .try_for_each(|first| scratch.process(sharing, group(first), complete, take, job))
+            .chunks(size)
+            .try_for_each(|group| scratch.process(sharing, group, complete, take, job))
     })
 }
 
@@ -104,30 +46,29 @@ impl Group {
     fn process(
         &mut self,
         sharing: &Sharing,
-        group: Range<usize>,
+        group: &[u32],
         complete: bool,
         take: Take,
         job: &Job,
     ) -> Result<()> {
-        self.around.gather(sharing, group.clone())?;
+        self.around.gather(sharing, group)?;
         let everyone = self.around.everyone().len().next_multiple_of(LANES);
         if everyone == 0 {
             return Ok(());
         }
         if group.len() > LANES && group.len() * everyone > LARGEST_TABLE {
-            let middle = group.start + group.len() / 2;
-            self.process(sharing, group.start..middle, complete, take, job)?;
-            return self.process(sharing, middle..group.end, complete, take, job);
+            let (first, second) = group.split_at(group.len() / 2);
+            self.process(sharing, first, complete, take, job)?;
+            return self.process(sharing, second, complete, take, job);
         }
         let Self { around, tile, by_lane, summed, octet } = self;
-        let list = |position: usize| {
-            let present = position < group.end && !sharing.list(position).is_empty();
-            if present { around.list_at(position) } else { &[] }
+        let list = |position: Option<&u32>| match position.map(|&p| p as usize) {
+            Some(position) if !sharing.list(position).is_empty() => around.list_at(position),
+            _ => &[],
         };
         let octets: Vec<[&[u32]; LANES]> = group
-            .clone()
-            .step_by(LANES)
-            .map(|first| std::array::from_fn(|lane| list(first + lane)))
+            .chunks(LANES)
+            .map(|octet| std::array::from_fn(|lane| list(octet.get(lane))))
             .collect();
 
         // Strips of columns, narrow enough for their coordinates and distances to stay in cache.
@@ -149,11 +90,11 @@ impl Group {
             octets.iter().zip(summed.chunks_exact(everyone)).enumerate()
         {
             job.check()?;
-            let first = group.start + number * LANES;
             let totals = octet.divide(sharing, around, number, lists, summed)?;
             for (lane, list) in lists.iter().enumerate().filter(|(_, list)| !list.is_empty()) {
                 let (others, shared, ins) = octet.read_lane(around, lane, list, complete);
-                take(Row { position: first + lane, others, shared, ins, total: totals[lane] });
+                let position = group[number * LANES + lane] as usize;
+                take(Row { position, others, shared, ins, total: totals[lane] });
             }
         }
         Ok(())
@@ -178,7 +119,8 @@ fn sum_distances(tile: &Tile, lists: &[&[u32]; LANES], by_lane: &mut [Lanes], ou
     for (sums, list) in
         by_lane.chunks_exact_mut(width).zip(lists).filter(|(_, list)| !list.is_empty())
     {
-        sum_rows(sums, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
+        sums.fill(Lanes::default());
+        add_rows(sums, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
     }
     vectorized!(simd => for (at, out) in out.chunks_exact_mut(LANES).take(width).enumerate() {
         let mut block = [Vector::splat(simd, 0.0); LANES];
@@ -270,10 +212,9 @@ impl Octet {
     }
 }
 
-/// Sets `sums` to the sum of the rows.
-pub(super) fn sum_rows<'a>(sums: &mut [Lanes], mut rows: impl Iterator<Item = &'a [Lanes]>) {
+/// Adds the rows to `sums`.
+pub(super) fn add_rows<'a>(sums: &mut [Lanes], mut rows: impl Iterator<Item = &'a [Lanes]>) {
     const TOGETHER: usize = 5;
-    sums.fill(Lanes::default());
     vectorized!(simd => loop {
         let mut batch = [&[][..]; TOGETHER];
         let mut count = 0;

@@ -3,16 +3,20 @@
 //! `Ins(i, j)` is `k^2` times the number of neighbours that `i` and `j` share, over the sum of all
 //! distances between their two neighbourhoods. Only pairs that share a neighbour are visited.
 
+mod copies;
+mod grouping;
 mod groups;
+mod method;
 mod sharing;
 mod surroundings;
 mod sweep;
 
+use method::Method;
 use sharing::{Row, Sharing};
 
 use super::{Peaks, vote};
 use crate::memory::{self, Scatter};
-use crate::{Job, NONE, Neighbors, Result, Rows, Space};
+use crate::{Job, Neighbors, Result, Rows, Space};
 
 /// What INSDPC knows about the points for one `k`.
 pub struct Ins {
@@ -25,15 +29,27 @@ pub struct Ins {
 }
 
 impl Ins {
-    /// Computes densities from the first `k` of each point's `neighbors`.
-    pub fn new(space: &Space, neighbors: &Neighbors, k: usize, job: &Job) -> Result<Self> {
-        let n = space.len();
-        let everyone = Sharing::new(space, neighbors, k, None, job)?;
-        let copies = Copies::find(&everyone)?;
-        let weights = copies.as_ref().map(|copies| &copies.weights[..]);
-        let reduced =
-            weights.map(|_| Sharing::new(space, neighbors, k, weights, job)).transpose()?;
+    /// Computes densities from the first `k` of each point's `neighbors`, for the first `k` of
+    /// `ks` and for as many after it as can share its distances.
+    pub fn leading(
+        space: &Space,
+        neighbors: &Neighbors,
+        ks: &[usize],
+        job: &Job,
+    ) -> Result<Vec<Self>> {
+        let sharings =
+            ks.iter().map(|&k| Sharing::new(space, neighbors, k, job)?.without_copies(job));
+        let batch = Method::prepare(sharings, job)?;
+        batch.into_iter().map(|(sharing, method)| Self::new(sharing, &method, job)).collect()
+    }
 
+    /// The length of the lists that were compared.
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    fn new(sharing: Sharing, method: &Method, job: &Job) -> Result<Self> {
+        let (n, k) = (sharing.space.len(), sharing.k);
         let mut sums = memory::zeros::<f64>(n)?;
         let mut sources = memory::zeros::<u32>(n)?;
         let mut strong = memory::table::<bool>(n, k)?;
@@ -47,15 +63,17 @@ impl Ins {
             strong.iter_mut().zip(row.ins).for_each(|(strong, &ins)| *strong = ins >= threshold);
             // Copies share all their neighbours but themselves.
             sum[0] =
-                row.total - weights.map_or(0.0, |w| f64::from(w[i] - 1) * row.ins[0] / k as f64);
+                row.total - (sharing.weight(i as u32) - 1.0) * row.ins[0].min(f64::MAX) / k as f64;
             // Points with the same neighbour set take their density from one of them.
             let same_set =
                 row.others[..k].iter().zip(row.shared).filter(|&(_, &shared)| shared as usize == k);
             source[0] = same_set.map(|(&j, _)| j).min().unwrap_or(i as u32);
         };
-        reduced.as_ref().unwrap_or(&everyone).for_each_row(false, &take, job)?;
+        method.for_each_row(&sharing, false, &take, job)?;
+        let Sharing { copies, mut listed_by, neighbors, .. } = sharing;
 
         if let Some(copies) = &copies {
+            listed_by = Rows::reverse(n, n, |p| &neighbors.of(p)[..k], job)?;
             for (position, &original) in copies.originals.iter().enumerate() {
                 sources[position] = sources[original as usize];
                 strong
@@ -63,7 +81,7 @@ impl Ins {
             }
         }
         let density = memory::tabulate(n, |position| settle(sums[sources[position] as usize]))?;
-        Ok(Self { k, density, strong, listed_by: everyone.listed_by })
+        Ok(Self { k, density, strong, listed_by })
     }
 
     /// The decision graph of these densities.
@@ -106,54 +124,19 @@ fn settle(density: f64) -> f64 {
     f64::from_bits((density.min(1e308).to_bits() + DROPPED / 2) & !DROPPED)
 }
 
-/// Duplicates beyond the first `k` of a point. Nobody lists them, and all look alike to others,
-/// so one stands for all; otherwise `m` duplicates would cost `m^2`.
-struct Copies {
-    /// The point that stands for each point; usually itself.
-    originals: Vec<u32>,
-    /// The number of points that each stands for.
-    weights: Vec<u32>,
-}
-
-impl Copies {
-    fn find(sharing: &Sharing) -> Result<Option<Self>> {
-        let (n, k, lists) = (sharing.space.len(), sharing.k, sharing.neighbors);
-        let is_copy = |p: usize| {
-            k > 1 && sharing.listed_by.row(p).len() == 1 && lists.distances_of(p)[k - 1] == 0.0
-        };
-        let copies = memory::select(n, is_copy)?;
-        if copies.is_empty() {
-            return Ok(None);
-        }
-        let mut found =
-            Self { originals: memory::select(n, |_| true)?, weights: memory::filled(n, 1)? };
-        let mut first_copies = memory::filled(n, NONE)?;
-        for copy in copies {
-            let first = &mut first_copies[sharing.list(copy as usize)[1] as usize];
-            if *first == NONE {
-                *first = copy;
-            } else if sharing.list(copy as usize)[1..] == sharing.list(*first as usize)[1..] {
-                found.originals[copy as usize] = *first;
-                found.weights[copy as usize] = 0;
-                found.weights[*first as usize] += 1;
-            }
-        }
-        Ok(Some(found))
-    }
-}
-
 /// For each point in input order, the points that share neighbours with it and how many.
 pub fn shared_neighbors(space: &Space, k: usize, job: &Job) -> Result<(Rows<u32>, Vec<u32>)> {
     let neighbors = space.neighbors(k, job)?;
-    let sharing = Sharing::new(space, &neighbors, k, None, job)?;
+    let sharing = Sharing::new(space, &neighbors, k, job)?;
     sparse_matrix(&sharing, |row| row.shared, |take| sharing.for_each_count(take, job), job)
 }
 
 /// For each point in input order, the points that share neighbours with it and their Ins.
 pub fn ins_similarity(space: &Space, k: usize, job: &Job) -> Result<(Rows<u32>, Vec<f64>)> {
     let neighbors = space.neighbors(k, job)?;
-    let sharing = Sharing::new(space, &neighbors, k, None, job)?;
-    sparse_matrix(&sharing, |row| row.ins, |take| sharing.for_each_row(true, take, job), job)
+    let sharing = std::iter::once(Sharing::new(space, &neighbors, k, job));
+    let (sharing, method) = &Method::prepare(sharing, job)?[0];
+    sparse_matrix(sharing, |row| row.ins, |take| method.for_each_row(sharing, true, take, job), job)
 }
 
 /// Stores the `values` of the rows that `produce` hands over, sorted by column.

@@ -1,8 +1,7 @@
 //! Which points share neighbours, and how many.
 
 use super::super::dpc::smallest_gap;
-use super::{groups, sweep};
-use crate::error::require;
+use super::copies::Copies;
 use crate::job::spans;
 use crate::memory::{self, Scatter};
 use crate::simd::*;
@@ -25,39 +24,40 @@ pub(super) struct Sharing<'a> {
     pub neighbors: &'a Neighbors,
     pub k: usize,
     pub listed_by: Rows<u32>,
-    /// Points of weight zero are left out.
-    weights: Option<&'a [u32]>,
+    /// If given, points of weight zero are left out.
+    pub copies: Option<Copies>,
     /// Stands in for a sum of distances that is zero.
     floor: f64,
 }
 
 impl<'a> Sharing<'a> {
-    pub fn new(
-        space: &'a Space,
-        neighbors: &'a Neighbors,
-        k: usize,
-        weights: Option<&'a [u32]>,
-        job: &Job,
-    ) -> Result<Self> {
+    pub fn new(space: &'a Space, neighbors: &'a Neighbors, k: usize, job: &Job) -> Result<Self> {
         neighbors.check(space, k)?;
-        let listed_by = Rows { starts: Vec::new(), items: Vec::new() };
-        let mut sharing =
-            Self { space, neighbors, k, listed_by, weights, floor: smallest_gap(neighbors, k) };
-        sharing.listed_by = Rows::reverse(space.len(), space.len(), |p| sharing.list(p), job)?;
-        Ok(sharing)
+        let listed_by = Rows::reverse(space.len(), space.len(), |p| &neighbors.of(p)[..k], job)?;
+        Ok(Self { space, neighbors, k, listed_by, copies: None, floor: smallest_gap(neighbors, k) })
+    }
+
+    /// Lets one of each point's surplus duplicates stand for all.
+    pub fn without_copies(mut self, job: &Job) -> Result<Self> {
+        self.copies = Copies::find(&self)?;
+        if self.copies.is_some() {
+            let n = self.space.len();
+            self.listed_by = Rows::reverse(n, n, |p| self.list(p), job)?;
+        }
+        Ok(self)
     }
 
     /// A point's neighbours; none if it is left out.
     #[inline(always)]
     pub fn list(&self, position: usize) -> &'a [u32] {
-        let left_out = self.weights.is_some_and(|weights| weights[position] == 0);
+        let left_out = self.copies.as_ref().is_some_and(|copies| copies.weights[position] == 0);
         &self.neighbors.of(position)[..if left_out { 0 } else { self.k }]
     }
 
     /// The number of points that a point stands for.
     #[inline(always)]
     pub fn weight(&self, position: u32) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[position as usize].into())
+        self.copies.as_ref().map_or(1.0, |copies| copies.weights[position as usize].into())
     }
 
     /// Ins, from counts of shared neighbours and sums of distances.
@@ -65,17 +65,6 @@ impl<'a> Sharing<'a> {
     pub fn ins<S: Simd>(&self, shared: Vector<S>, sums: Vector<S>) -> Vector<S> {
         let floor = Vector::splat(sums.simd, self.floor);
         shared * (self.k * self.k) as f64 / sums.simd_gt(0.0).select(sums, floor)
-    }
-
-    /// Hands over every point's row, which may hold only its own neighbours unless `complete`.
-    pub fn for_each_row(&self, complete: bool, take: Take, job: &Job) -> Result<()> {
-        require!(self.k <= u16::MAX.into(), "n_neighbors can be at most 65,535 here");
-        let plan = groups::Plan::new(self, job)?;
-        if sweep::cost(self, plan.row_length) < plan.cost {
-            sweep::for_each_row(self, take, job)
-        } else {
-            groups::for_each_row(self, plan.size, complete, take, job)
-        }
     }
 
     /// Hands over every point's row without its Ins.
@@ -110,7 +99,7 @@ impl<'a> Sharing<'a> {
 }
 
 /// Counts shared neighbours.
-struct Counter {
+pub(super) struct Counter {
     /// All zero between calls.
     tally: Vec<u32>,
     others: Vec<u32>,
@@ -118,7 +107,7 @@ struct Counter {
 }
 
 impl Counter {
-    fn new(n: usize) -> Result<Self> {
+    pub fn new(n: usize) -> Result<Self> {
         Ok(Self {
             tally: memory::zeros(n)?,
             others: memory::zeros(n + 1)?,
@@ -127,7 +116,7 @@ impl Counter {
     }
 
     /// The points that share some of `list`, starting with its members, and how many each shares.
-    fn count(&mut self, list: &[u32], listed_by: &Rows<u32>) -> (&[u32], &[u32]) {
+    pub fn count(&mut self, list: &[u32], listed_by: &Rows<u32>) -> (&[u32], &[u32]) {
         const SEEN: u32 = 1 << 31;
         let (tally, others) = (&mut self.tally[..], &mut self.others[..]);
         others[..list.len()].copy_from_slice(list);

@@ -1,7 +1,5 @@
 //! The points that a group's Ins depends on, numbered locally in the order they are met.
 
-use std::ops::Range;
-
 use super::sharing::Sharing;
 use crate::simd::LANES;
 use crate::{Result, memory};
@@ -55,7 +53,7 @@ impl Surroundings {
         Ok(Self { numbering, neighbors: 0, k: 0, octets, listing_octets, lists })
     }
 
-    pub fn gather(&mut self, sharing: &Sharing, group: Range<usize>) -> Result<()> {
+    pub fn gather(&mut self, sharing: &Sharing, group: &[u32]) -> Result<()> {
         let Self { numbering, octets, listing_octets, lists, .. } = self;
         let k = sharing.k;
         for &member in &numbering.members[..std::mem::take(&mut numbering.len)] {
@@ -63,8 +61,8 @@ impl Surroundings {
         }
         listing_octets.clear();
         memory::lengthen(listing_octets, group.len() * k)?;
-        for (place, position) in group.enumerate() {
-            numbering.number(sharing.list(position), |_, p| {
+        for (place, &position) in group.iter().enumerate() {
+            numbering.number(sharing.list(position as usize), |_, p| {
                 listing_octets[p as usize] |= 1 << (place / LANES)
             });
         }

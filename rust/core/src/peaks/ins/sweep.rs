@@ -1,108 +1,156 @@
 //! Ins from one pass over the triangle of all distances, for many dimensions, where the
 //! surroundings of a few points already cover most of the data.
-//!
-//! `halves[j][i]` gathers `d(p, q)` for `p` in `N(i)` and `q` in `N(j)` with `p` after `q`; a
-//! denominator is `halves[j][i] + halves[i][j]`.
 
-use super::groups::sum_rows;
-use super::sharing::{Row, Sharing, Take};
+use super::groups::add_rows;
+use super::sharing::{Counter, Row, Sharing, Take};
 use crate::job::{no_scratch, spans};
 use crate::memory::{self, Scatter};
 use crate::simd::*;
 use crate::space::Tile;
-use crate::{Job, Result, Rows};
+use crate::{Job, Result, Rows, Space};
 
 const STRIP: usize = 64;
 const WIDTH: usize = STRIP / LANES;
-/// Each stored pair takes 12 bytes: allow 300 MB, or more for many points with short rows.
-const PAIRS: f64 = 2.5e7;
-const PAIRS_PER_POINT: f64 = 500.0;
 
-/// Processor cycles for each point.
-pub(super) fn cost(sharing: &Sharing, row_length: f64) -> f64 {
+/// The pairs to store for each point, at 12 bytes each: 300 MB, or more for a large input.
+pub(super) fn most_pairs(space: &Space) -> f64 {
+    let columns = space.vectors().map_or(0, |points| points.dim);
+    (2.5e7 / space.len() as f64).max(500.max(2 * columns) as f64)
+}
+
+/// Processor cycles for each point, however many `k` share the pass.
+pub(super) fn distance_cost(space: &Space) -> f64 {
+    space.len() as f64 / 2.0 * (space.distance_cost() + 1.0)
+}
+
+/// Further cycles for each point and each `k`.
+pub(super) fn adding_cost(sharing: &Sharing, row_length: f64) -> f64 {
     let (n, k) = (sharing.space.len() as f64, sharing.k as f64);
-    let sweep =
-        n / 2.0 * (sharing.space.distance_cost() + k / 2.0) + row_length * (3.0 * k + 100.0);
-    if row_length > PAIRS_PER_POINT.max(PAIRS / n) { f64::INFINITY } else { sweep }
+    n * k / 4.0 + row_length * (4.0 * k + 60.0)
 }
 
-pub(super) fn for_each_row(sharing: &Sharing, take: Take, job: &Job) -> Result<()> {
-    let pattern = sorted_pattern(sharing, job)?;
-    let halves = sum_halves(sharing, &pattern, job)?;
-    let half = |row: usize, column: usize| {
-        halves.row(row)[pattern.row(row).partition_point(|&other| (other as usize) < column)]
-    };
-    let finish = |row: Row| {
-        let sum =
-            |&other: &u32| half(row.position, other as usize) + half(other as usize, row.position);
-        let mut ins: Vec<f64> = row.others.iter().map(sum).collect();
-        vectorized!(simd => for (sums, shared) in ins.chunks_mut(LANES).zip(row.shared.chunks(LANES)) {
-            let last = sums.len() - 1;
-            let shared = Vector::from_fn(simd, |lane| shared[lane.min(last)].into());
-            let found = sharing.ins(shared, Vector::from_fn(simd, |lane| sums[lane.min(last)]));
-            sums.copy_from_slice(&found.to_array()[..=last]);
-        });
-        let total =
-            row.others.iter().zip(&ins).map(|(&other, ins)| sharing.weight(other) * ins).sum();
-        take(Row { ins: &ins, total, ..row });
-    };
-    sharing.for_each_count(&finish, job)
+/// Half of each denominator. That of `(j, i)` gathers `d(p, q)` for `p` in `N(i)` and `q` in
+/// `N(j)` with `p` after `q`; that of `(i, j)` is the rest.
+pub(super) struct Halves {
+    /// Each point's sharers, in rising order.
+    pattern: Rows<u32>,
+    sums: Rows<f64>,
 }
 
-fn sorted_pattern(sharing: &Sharing, job: &Job) -> Result<Rows<u32>> {
-    let mut pattern = Rows::zeroed(sharing.row_lengths(job)?.into_iter().map(|len| len as usize))?;
-    let out = Scatter::new(&mut pattern.items);
-    let store = |row: Row| {
-        // SAFETY: each point's row is handed over once, and has the length counted above.
-        let stored = unsafe { out.piece(pattern.starts[row.position], row.others.len()) };
-        stored.copy_from_slice(row.others);
-        stored.sort_unstable();
-    };
-    sharing.for_each_count(&store, job)?;
-    Ok(pattern)
-}
-
-fn sum_halves(sharing: &Sharing, pattern: &Rows<u32>, job: &Job) -> Result<Rows<f64>> {
-    let (space, n) = (sharing.space, sharing.space.len());
-    let positions = memory::select(n, |_| true)?;
-    let mut halves = Rows::<f64>::zeroed((0..n).map(|row| pattern.row(row).len()))?;
-    let (mut distances, mut summed) =
-        (memory::table::<Lanes>(n, WIDTH)?, memory::table::<Lanes>(n, WIDTH)?);
-    job.begin("similarity", n * (n + STRIP) / (2 * STRIP));
-    for strip in spans(n, STRIP) {
-        let columns = || {
-            let mut tile = Tile::default();
-            tile.set_columns(space, &positions[strip.clone()]);
-            Ok(tile)
-        };
-        let below = distances[strip.start * WIDTH..]
-            .chunks_mut(STRIP * WIDTH)
-            .zip(positions[strip.start..].chunks(STRIP));
-        job.share(below, columns, |tile, (out, rows)| {
-            tile.fill(space, rows);
-            for (r, out) in out.chunks_exact_mut(WIDTH).enumerate() {
-                out[..tile.width()].copy_from_slice(tile.lanes(r));
-                let out: &mut [f64] = bytemuck::cast_slice_mut(out);
-                out[(rows[r] as usize - strip.start).min(STRIP)..].fill(0.0);
+impl Halves {
+    /// One for each of `sharings`, which differ only in `k`.
+    pub fn of(sharings: &[&Sharing], job: &Job) -> Result<Vec<Self>> {
+        let (space, n) = (sharings[0].space, sharings[0].space.len());
+        let mut all: Vec<_> =
+            sharings.iter().map(|s| Self::zeroed(s, job)).collect::<Result<_>>()?;
+        let mut by_k: Vec<_> = sharings.iter().zip(&mut all).collect();
+        by_k.sort_by_key(|entry| entry.0.k);
+        let positions = memory::select(n, |_| true)?;
+        let (mut distances, mut summed) =
+            (memory::table::<Lanes>(n, WIDTH)?, memory::table::<Lanes>(n, WIDTH)?);
+        job.begin("similarity", n * (n + STRIP) / (2 * STRIP));
+        for strip in spans(n, STRIP) {
+            let first = strip.start;
+            let below = &mut distances[first * WIDTH..];
+            measure_below(space, &positions[strip.clone()], &positions[first..], below, job)?;
+            let mut added = 0;
+            for (sharing, Self { pattern, sums }) in &mut by_k {
+                // A longer list starts with the shorter, whose sums are at hand.
+                let tasks = summed.chunks_mut(256 * WIDTH).enumerate();
+                job.share(tasks, no_scratch, |(), (task, out)| {
+                    for (out, position) in out.chunks_exact_mut(WIDTH).zip(256 * task..) {
+                        if added == 0 {
+                            out.fill(Lanes::default());
+                        }
+                        let list = sharing.neighbors.of(position)[added..sharing.k].iter();
+                        let later = list.map(|&p| p as usize).filter(|&p| p >= first);
+                        add_rows(out, later.map(|p| &distances[p * WIDTH..][..WIDTH]));
+                    }
+                    Ok(())
+                })?;
+                added = sharing.k;
+                let summed: &[f64] = bytemuck::cast_slice(&summed);
+                sums.fill(job, no_scratch, |(), j, sums| {
+                    for &q in sharing.list(j).iter().filter(|&&q| strip.contains(&(q as usize))) {
+                        for (sum, &i) in sums.iter_mut().zip(pattern.row(j)) {
+                            *sum += summed[i as usize * STRIP + q as usize - first];
+                        }
+                    }
+                })?;
             }
-            Ok(())
-        })?;
-        job.share(summed.chunks_mut(256 * WIDTH).enumerate(), no_scratch, |(), (task, out)| {
-            for (out, position) in out.chunks_exact_mut(WIDTH).zip(256 * task..) {
-                let later = sharing.list(position).iter().filter(|&&p| p as usize >= strip.start);
-                sum_rows(out, later.map(|&p| &distances[p as usize * WIDTH..][..WIDTH]));
-            }
-            Ok(())
-        })?;
-        let summed: &[f64] = bytemuck::cast_slice(&summed);
-        halves.fill(job, no_scratch, |(), j, halves| {
-            for &q in sharing.list(j).iter().filter(|&&q| strip.contains(&(q as usize))) {
-                for (half, &i) in halves.iter_mut().zip(pattern.row(j)) {
-                    *half += summed[i as usize * STRIP + q as usize - strip.start];
-                }
-            }
-        })?;
-        job.advance(n - strip.start)?;
+            job.advance(n - first)?;
+        }
+        Ok(all)
     }
-    Ok(halves)
+
+    fn zeroed(sharing: &Sharing, job: &Job) -> Result<Self> {
+        let lengths = sharing.row_lengths(job)?;
+        let lengths = || lengths.iter().map(|&length| length as usize);
+        let (n, mut unsorted) = (sharing.space.len(), Rows::zeroed(lengths())?);
+        let out = Scatter::new(&mut unsorted.items);
+        let store = |row: Row| {
+            // SAFETY: each point's row is handed over once, and has the length counted above.
+            let stored = unsafe { out.piece(unsorted.starts[row.position], row.others.len()) };
+            stored.copy_from_slice(row.others);
+        };
+        sharing.for_each_count(&store, job)?;
+        // Sharing is mutual, so reversing the rows only sorts them.
+        let pattern = Rows::reverse(n, n, |position| unsorted.row(position), job)?;
+        Ok(Self { pattern, sums: Rows::zeroed(lengths())? })
+    }
+
+    pub fn for_each_row(&self, sharing: &Sharing, take: Take, job: &Job) -> Result<()> {
+        let (Self { pattern, sums }, n) = (self, self.pattern.len());
+        let tasks = spans(n, n.div_ceil(4 * rayon::current_num_threads()));
+        let scratch = || Ok((Counter::new(n)?, memory::zeros::<f64>(n)?, Vec::new()));
+        job.for_each("similarity", tasks, scratch, |(counter, whole, ins), positions| {
+            // Rows are met in rising order, and so are their mirror images in each other row.
+            let before = |i| pattern.row(i).partition_point(|&j| (j as usize) < positions.start);
+            let mut mirrors = memory::tabulate(n, |i| pattern.starts[i] + before(i))?;
+            for position in positions.filter(|&position| !sharing.list(position).is_empty()) {
+                job.check()?;
+                for (&i, half) in pattern.row(position).iter().zip(sums.row(position)) {
+                    whole[i as usize] = half + sums.items[mirrors[i as usize]];
+                    mirrors[i as usize] += 1;
+                }
+                let (others, shared) = counter.count(sharing.list(position), &sharing.listed_by);
+                memory::lengthen(ins, others.len().next_multiple_of(LANES))?;
+                let parts = others.chunks(LANES).zip(shared.chunks(LANES));
+                vectorized!(simd => for ((others, shared), ins) in parts.zip(ins.chunks_exact_mut(LANES)) {
+                    let last = others.len() - 1;
+                    let shared = Vector::from_fn(simd, |lane| shared[lane.min(last)].into());
+                    let sums = Vector::from_fn(simd, |lane| whole[others[lane.min(last)] as usize]);
+                    sharing.ins(shared, sums).store_slice(ins);
+                });
+                let ins = &ins[..others.len()];
+                let total = others.iter().zip(ins).map(|(&i, ins)| sharing.weight(i) * ins).sum();
+                take(Row { position, others, shared, ins, total });
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The distances from `rows` to the strip of `columns` that they start with, below the diagonal.
+fn measure_below(
+    space: &Space,
+    columns: &[u32],
+    rows: &[u32],
+    out: &mut [Lanes],
+    job: &Job,
+) -> Result<()> {
+    let tile = || {
+        let mut tile = Tile::default();
+        tile.set_columns(space, columns);
+        Ok(tile)
+    };
+    job.share(out.chunks_mut(STRIP * WIDTH).zip(rows.chunks(STRIP)), tile, |tile, (out, rows)| {
+        tile.fill(space, rows);
+        for (r, out) in out.chunks_exact_mut(WIDTH).enumerate() {
+            out[..tile.width()].copy_from_slice(tile.lanes(r));
+            let out: &mut [f64] = bytemuck::cast_slice_mut(out);
+            out[((rows[r] - columns[0]) as usize).min(STRIP)..].fill(0.0);
+        }
+        Ok(())
+    })
 }
