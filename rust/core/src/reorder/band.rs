@@ -3,13 +3,13 @@
 //! Chains from different starts mostly retrace each other. With 5,400 points in a plane, 96% of
 //! the stretches of 54 points in a chain have already occurred in one of 500 others.
 
-use std::collections::HashMap;
-
 use crate::space::Tile;
 use crate::{Job, Result, Space, memory};
 
 /// The memory is wiped when it holds this many points.
 const CAPACITY: usize = 1 << 21;
+/// The most stretches that can be looked up by their points.
+const SLOTS: usize = 1 << 20;
 
 /// The integral is a weighted sum of the distances from each place to the next `2w - 1`.
 /// Away from the ends, the weights are the same for every place.
@@ -48,18 +48,26 @@ impl Weights {
 }
 
 /// The stretches met so far. A stretch is a point and the band after it.
-#[derive(Default)]
 pub(super) struct Memory {
     /// Pieces of chains, end to end.
     points: Vec<u32>,
     /// The weighted sum of the stretch that *ends* at each of `points`; NaN if none does.
     sums: Vec<f64>,
-    /// Where a stretch with this first, middle and last point ends.
-    ends: HashMap<[u32; 3], usize>,
+    /// By hash, where a stretch ends, or zero. One that is overwritten is only measured again.
+    ends: Vec<u32>,
+    /// The weighted sum at each place of the current chain.
+    terms: Vec<f64>,
     tile: Tile,
 }
 
 impl Memory {
+    /// A memory for `chains` of `n` points each.
+    pub fn new(n: usize, chains: usize) -> Result<Self> {
+        let ends = memory::zeros((n * chains / 16).next_power_of_two().min(SLOTS))?;
+        let (points, sums, tile) = Default::default();
+        Ok(Self { points, sums, ends, terms: memory::zeros(n - 1)?, tile })
+    }
+
     /// The integral along one chain of positions.
     pub fn integrate(
         &mut self,
@@ -69,75 +77,71 @@ impl Memory {
         job: &Job,
     ) -> Result<f64> {
         if self.points.len() > CAPACITY {
-            *self = Self::default();
+            self.points.clear();
+            self.sums.clear();
+            self.ends.fill(0);
         }
-        let (mut integral, mut matched) = (0.0, None);
-        for place in 0..order.len() - 1 {
+        let (mut place, mut previous) = (0, None);
+        while place < self.terms.len() {
+            job.check()?;
             if !(weights.plain.0..weights.plain.1).contains(&place) {
-                integral += self.measure(space, &order[place..], weights.at(place), job)?;
+                self.terms[place] = self.measure(space, &order[place..], weights.at(place));
+                place += 1;
                 continue;
             }
-            let stretch = &order[place..=place + weights.band];
-            // Usually the stretch after the last match is a match again.
-            let follows =
-                |&end: &usize| self.points.get(end) == stretch.last() && !self.sums[end].is_nan();
-            let end = match matched.map(|end| end + 1).filter(follows) {
-                Some(end) => end,
-                None => self.find_or_add(space, stretch, weights.at(place), matched, job)?,
-            };
-            integral += self.sums[end];
-            matched = Some(end);
+            let end = self.find_or_add(space, &order[place..], weights.at(place), previous)?;
+            // Usually the chain goes on as the remembered one did.
+            let ours = &order[place + weights.band..weights.plain.1 + weights.band];
+            let known = ours.iter().zip(&self.points[end..]).zip(&self.sums[end..]);
+            let count = known.take_while(|((a, b), sum)| a == b && !sum.is_nan()).count();
+            self.terms[place..][..count].copy_from_slice(&self.sums[end..][..count]);
+            (place, previous) = (place + count, Some(end + count - 1));
         }
-        Ok(integral)
+        // Eight running sums, each in a fixed order.
+        let (octets, rest) = self.terms.as_chunks::<8>();
+        let add = |sums: [f64; 8], terms: &[f64; 8]| std::array::from_fn(|i| sums[i] + terms[i]);
+        Ok(octets.iter().fold([0.0; 8], add).iter().chain(rest).sum())
     }
 
-    /// Where the stretch ends. `previous` is where the one before it in the chain does.
-    #[inline(never)]
+    /// Where the stretch at the start of `chain` ends. `previous` is where the one before it does.
     fn find_or_add(
         &mut self,
         space: &Space,
-        stretch: &[u32],
+        chain: &[u32],
         weights: &[f64],
         previous: Option<usize>,
-        job: &Job,
     ) -> Result<usize> {
-        let band = stretch.len() - 1;
-        let key = [stretch[0], stretch[band / 2], stretch[band]];
-        if let Some(&end) =
-            self.ends.get(&key).filter(|&&end| self.points[end - band..=end] == *stretch)
-        {
+        let (band, stretch) = (weights.len(), &chain[..=weights.len()]);
+        let mix = |hash: u64, quarter: usize| {
+            (hash ^ u64::from(stretch[quarter * band / 4])).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        let slot = ((0..=4).fold(0, mix) >> 40) as usize % self.ends.len();
+        let end = self.ends[slot] as usize;
+        if end > 0 && self.points[end - band..=end] == *stretch {
             return Ok(end);
         }
-        let sum = self.measure(space, stretch, weights, job)?;
+        let sum = self.measure(space, chain, weights);
         memory::reserve(&mut self.points, stretch.len())?;
         memory::reserve(&mut self.sums, stretch.len())?;
         if previous.is_none_or(|end| end + 1 != self.points.len()) {
             self.points.extend_from_slice(&stretch[..band]);
             self.sums.resize(self.points.len(), f64::NAN);
         }
-        // Forgetting a stretch costs only time.
-        if self.ends.try_reserve(1).is_ok() {
-            self.ends.insert(key, self.points.len());
-        }
+        self.ends[slot] = u32::try_from(self.points.len()).unwrap_or(0);
         self.points.push(stretch[band]);
         self.sums.push(sum);
         Ok(self.points.len() - 1)
     }
 
-    /// The weighted sum of the distances from the first point to the next ones.
-    fn measure(
-        &mut self,
-        space: &Space,
-        points: &[u32],
-        weights: &[f64],
-        job: &Job,
-    ) -> Result<f64> {
-        job.check()?;
+    /// The weighted sum of the distances from the chain's first point to the next ones.
+    fn measure(&mut self, space: &Space, chain: &[u32], weights: &[f64]) -> f64 {
+        // A stretch that is new is usually followed by another.
+        space.prefetch(chain[1], &chain[2..chain.len().min(weights.len() + 2)]);
         let (mut sum, mut lag) = (0.0, 0);
-        self.tile.stream_from(space, points[0], &points[1..=weights.len()], |_, distance| {
+        self.tile.stream_from(space, chain[0], &chain[1..=weights.len()], |_, distance| {
             sum += weights[lag] * distance;
             lag += 1;
         });
-        Ok(sum)
+        sum
     }
 }

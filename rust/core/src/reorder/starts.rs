@@ -32,9 +32,19 @@ pub fn start_integrals(
         width <= WIDEST && (space.is_matrix() || many && Unvisited::is_cheap(space, job)?);
     let weights = remember.then(|| Weights::new(n, width)).transpose()?;
 
+    // Chains from close starts need the same memory, so they follow each other.
+    let mut turns = memory::select(starts.len(), |_| true)?;
+    if many {
+        let mut first = memory::zeros(n)?;
+        walker.walk(&starts[..1], &mut first, job)?;
+        let places = memory::invert(&first)?;
+        turns.sort_unstable_by_key(|&turn| places[starts[turn as usize] as usize]);
+    }
+    let starts = memory::tabulate(turns.len(), |turn| starts[turns[turn] as usize])?;
+
     let mut integrals = memory::zeros(starts.len())?;
     let team = starts.len().div_ceil(rayon::current_num_threads()).clamp(1, TEAM);
-    let scratch = || Ok((memory::table(team, n)?, Memory::default()));
+    let scratch = || Ok((memory::table(team, n)?, Memory::new(n, starts.len())?));
     job.begin("starts", starts.len() * n);
     job.share(
         integrals.chunks_mut(team).zip(starts.chunks(team)),
@@ -56,5 +66,6 @@ pub fn start_integrals(
             Ok(())
         },
     )?;
-    Ok(integrals)
+    let turns = memory::invert(&turns)?;
+    memory::tabulate(turns.len(), |start| integrals[turns[start] as usize])
 }

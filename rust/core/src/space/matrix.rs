@@ -6,7 +6,7 @@ use super::{Element, Values};
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::simd::*;
-use crate::{Job, Result};
+use crate::{Job, Result, memory};
 
 /// As shares of the largest entry. Single-precision RMSD programs lose half their digits near
 /// zero, so a diagonal can be far less exact than the rest.
@@ -140,6 +140,15 @@ impl<'a> Matrix<'a> {
             for &column in columns {
                 take(column, if column as usize == row { 0.0 } else { tidy(stored[column as usize]) });
             }
+        });
+    }
+
+    /// Starts to load some entries of a row, off the diagonal.
+    #[inline]
+    pub(super) fn prefetch(&self, row: usize, columns: &[u32]) {
+        typed!(self, values => for column in columns.iter().map(|&column| column as usize) {
+            let (a, b) = if self.condensed { (row.min(column), row.max(column)) } else { (row, column) };
+            memory::prefetch_one(values.as_ptr().wrapping_add(self.offset(a, b)));
         });
     }
 

@@ -187,6 +187,14 @@ impl<'a> Space<'a> {
         self.distance_cost() * if let Source::Points(_) = self.source { 8.0 } else { 2.0 }
     }
 
+    /// Starts to load the distances from one position to some others, if they are stored.
+    #[inline]
+    pub(crate) fn prefetch(&self, from: u32, others: &[u32]) {
+        if let Source::Matrix(matrix) = &self.source {
+            matrix.prefetch(from as usize, others);
+        }
+    }
+
     /// Calls `work` with the same points at the same positions, backed by their full matrix.
     pub(crate) fn tabulated<T>(
         &self,
