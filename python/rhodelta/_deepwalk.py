@@ -17,18 +17,19 @@ class Corpus:
     walk_length: int
     window: int
     learning_rate: float
+    most_words: int | None = None
 
 
 def _walks(
-    runner: _core.Runner, graph: _core.Graph, n: int, corpus: Corpus, seed: int
+    runner: _core.Runner, graph: _core.Graph, n: int, cell: int, corpus: Corpus, seed: int
 ) -> Iterator[Integers]:
-    """Batches of walks, the same for each call. Each pass starts once at every node."""
+    """Batches of walks over cells, the same for each call. Each pass starts once in every cell."""
     random = np.random.default_rng(seed)
-    batch = max(1, _NODES_AT_ONCE // corpus.walk_length)
+    batch, firsts = max(1, _NODES_AT_ONCE // corpus.walk_length), np.arange(0, n, cell)
     for _ in range(corpus.n_walks):
-        for starts in np.split(random.permutation(n), range(batch, n, batch)):
+        for starts in np.split(random.permutation(firsts), range(batch, len(firsts), batch)):
             walks = graph.walks(runner, starts, corpus.walk_length, int(random.integers(2**63)))
-            yield walks.reshape(len(starts), -1)
+            yield walks.reshape(len(starts), -1) // cell
 
 
 def deepwalk(
@@ -37,10 +38,12 @@ def deepwalk(
     """One vector for each of the graph's ``n`` nodes."""
     from gensim.models import Word2Vec
 
-    visits = np.zeros(n, dtype=np.int64)
-    for walks in _walks(runner, graph, n, corpus, seed):
+    # Aligned runs of a power of two nodes are cells of the kd-tree. Each cell is one word.
+    cell = 1 << ((n - 1) // (corpus.most_words or n)).bit_length()
+    visits = np.zeros(-(-n // cell), dtype=np.int64)
+    for walks in _walks(runner, graph, n, cell, corpus, seed):
         np.add.at(visits, walks.ravel(), 1)
-    # One worker, because several race. Unsorted integer words keep node i in row i.
+    # One worker, because several race. Unsorted integer words keep word i in row i.
     model = Word2Vec(
         vector_size=dimensions,
         window=corpus.window,
@@ -62,7 +65,7 @@ def deepwalk(
 
     def sentences() -> Iterator[list[int]]:
         try:
-            for walks in _walks(runner, graph, n, corpus, seed):
+            for walks in _walks(runner, graph, n, cell, corpus, seed):
                 for walk in walks:
                     if abandoned:
                         return
@@ -71,9 +74,9 @@ def deepwalk(
             errors.append(error)
 
     try:
-        model.train(sentences(), total_examples=n * corpus.n_walks, epochs=1)
+        model.train(sentences(), total_examples=len(visits) * corpus.n_walks, epochs=1)
     finally:
         abandoned = True
     if errors:
         raise errors[0]
-    return np.asarray(model.wv.vectors, dtype=np.float64)
+    return np.asarray(model.wv.vectors, dtype=np.float64).repeat(cell, axis=0)[:n]

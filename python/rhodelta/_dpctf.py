@@ -16,7 +16,7 @@ from ._types import Integers, Reals
 
 _CORPORA = {
     # Smoothing does the work, so a small corpus is enough.
-    "stable": Corpus(n_walks=1, walk_length=10, window=2, learning_rate=0.2),
+    "stable": Corpus(n_walks=1, walk_length=10, window=2, learning_rate=0.2, most_words=4096),
     "paper": Corpus(n_walks=10, walk_length=40, window=5, learning_rate=0.025),
 }
 _STABLE_MIN_DEGREE = 4
@@ -49,7 +49,8 @@ class DPCTF(PeakClusterer):
         number of clusters, up to 16.
     n_walks, walk_length, window : int, optional
         Walks from each point, nodes in a walk, and the skip-gram window. By default 10, 40 and 5
-        for ``"paper"``, and 1, 10 and 2 for ``"stable"``.
+        for ``"paper"``, and 1, 10 and 2 for ``"stable"``, which above 4,096 points treats each
+        cell of nearby points as one.
     fuzzifier, tol, max_iter
         Fuzzy c-means stops when no membership moves by ``tol``, or after ``max_iter`` updates.
     random_state : int, RandomState or None
@@ -176,8 +177,9 @@ class DPCTF(PeakClusterer):
         self._vectors, self._n_components, self._appended = np.ones((1, 1)), 1, 0
         if self.radius is None:
             self.radius_ = _topology.default_radius(runner, distinct) if n > 1 else 1.0
-        if n > 1:
+        else:
             _topology.refuse_dense_graph(runner, distinct, self.radius_)
+        if n > 1:
             degree = min(_STABLE_MIN_DEGREE, _topology.links_to_connect(n)) if stable else 1
             space, lists = distinct.space(runner), distinct.neighbors(runner, degree + 1)
             graph = _core.Graph(runner, space, lists, self.radius_, degree)
