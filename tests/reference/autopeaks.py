@@ -89,7 +89,7 @@ class Terrain:
         return 1.5 * log(joint_size(a.sum(), b.sum())) - log(weights.sum()) + 2 * dip
 
     def judge(self, a, b, least_inner_escape):
-        """A merge's log escape time and contrast, whether its valley is deep and its groups hold."""
+        """A merge's log escape time and contrast, and if it is significant and holding."""
         n, (weights, levels) = len(a), self.border(a, b)
         flow, degree = 2 * self.weights.sum() / n, np.count_nonzero(self.weights) / n
         tops = [self.top(self.level[g], np.ones(g.sum())) for g in (a, b)]

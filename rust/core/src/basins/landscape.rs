@@ -25,6 +25,7 @@ pub(super) struct Weights {
 }
 
 pub(super) struct Landscape {
+    /// Freed once the borders are known, which lowers the peak memory.
     pub weights: Vec<Weights>,
     /// The smoothed logarithm of the mean neighbour distance: low where points are dense.
     pub level: Vec<f64>,

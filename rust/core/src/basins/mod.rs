@@ -73,9 +73,10 @@ impl BasinTree {
         job: &Job,
         decide: impl FnOnce(&[f64]) -> Result<Peaks> + Send,
     ) -> Result<Self> {
-        let landscape = Landscape::new(graph, job)?;
+        let mut landscape = Landscape::new(graph, job)?;
         let basins = climb::basins(graph, &landscape, job)?;
         let (groups, borders) = borders::summarize(graph, &landscape, &basins, job)?;
+        landscape.weights = Vec::new();
         let sizes = (0..groups.len()).map(|basin| basins.members.row(basin).len() as f64);
 
         let by_valleys = || {

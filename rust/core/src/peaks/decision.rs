@@ -39,25 +39,27 @@ impl Peaks {
             let slot = lists.of(position).iter().position(|&other| key(other as usize) < own)?;
             Some((lists.distances_of(position)[slot], lists.of(position)[slot]))
         };
-        let mut links = memory::tabulate(n, |position| listed(position).unwrap_or((0.0, NONE)))?;
-
-        job.check()?;
-        let mut order = memory::tabulate(n, |position| key(position) | position as u128)?;
-        order.par_sort_unstable();
-        let order = memory::tabulate(n, |rank| order[rank] as u32)?;
-        job.check()?;
-        let ranks = Levels::new(space, memory::invert(&order)?)?;
-        let open = memory::select(n, |position| links[position].1 == NONE)?;
+        let (ranks, densest) = {
+            let mut keys = memory::tabulate(n, |position| key(position) | position as u128)?;
+            keys.par_sort_unstable();
+            job.check()?;
+            let order = memory::tabulate(n, |rank| keys[rank] as u32)?;
+            (Levels::new(space, memory::invert(&order)?)?, order[0])
+        };
+        // Side by side, so that each point costs one leap across memory on its way to input order.
+        let mut found = memory::tabulate(n, |position| {
+            let (delta, parent) = listed(position).unwrap_or((0.0, NONE));
+            (density[position], delta, space.index_of(parent))
+        })?;
+        let open = memory::select(n, |position| found[position].2 == NONE)?;
         let mut closest = memory::tabulate(open.len(), |i| Closest::below(ranks.of(open[i])))?;
         space.search_from("parents", &open, Some(&ranks), &mut closest, job)?;
-        for (&position, closest) in open.iter().zip(&closest) {
-            links[position as usize] = (closest.best.distance, closest.best.position);
+        for (&position, closest) in open.iter().zip(closest) {
+            let point = &mut found[position as usize];
+            (point.1, point.2) = (closest.best.distance, closest.best.index);
         }
-        links[order[0] as usize].0 = farthest(space, order[0], job)?;
+        found[densest as usize].1 = farthest(space, densest, job)?;
 
-        // Side by side, so that each point costs one leap across memory and not four.
-        let found = memory::tabulate(n, |p| (density[p], links[p].0, space.index_of(links[p].1)))?;
-        drop((links, ranks, order));
         let (mut density, mut delta, mut parent) =
             (memory::zeros(n)?, memory::zeros(n)?, memory::zeros(n)?);
         (&mut density, &mut delta, &mut parent, &space.position)

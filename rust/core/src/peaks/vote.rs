@@ -1,14 +1,9 @@
 //! INSDPC's assignment: cores spread along strong links, and the other points vote.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use rayon::prelude::*;
-
 use super::Ins;
+use super::bridges::Bridges;
 use super::centers::seed_labels;
 use crate::memory::{self, Scatter};
-use crate::search::{Closest, Levels};
 use crate::{Job, NONE, Neighbors, Result, Rows, Space};
 
 /// Far-apart groups would otherwise drive `k` towards the number of points.
@@ -64,7 +59,7 @@ pub(super) fn assign(
                 empty => empty.insert(Bridges::new(space)?),
             };
             let (from, to) = bridges.shortest(space, &vote.labelled, job)?;
-            vote.label(&[(to, vote.labels[from as usize])], &lists);
+            vote.label(&[(to, vote.labels[from as usize])], &lists)?;
         }
     }
 }
@@ -123,6 +118,24 @@ impl Lists<'_> {
     }
 }
 
+/// The state of one point's vote.
+#[derive(Clone, Copy)]
+struct Ballot {
+    /// The top count among its neighbours, and the nearest cluster that has it.
+    count: u16,
+    leader: u32,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// No other cluster has a vote, so one more for the leader needs no recount.
+    Unanimous,
+    Contested,
+    Recounting,
+    Labelled,
+}
+
 struct Vote {
     k: usize,
     labels: Vec<u32>,
@@ -130,97 +143,103 @@ struct Vote {
     labelled: Vec<u32>,
     /// The unlabelled points, and some that have been labelled since.
     open: Vec<u32>,
-    /// Each open point's top count and the cluster that has it.
-    leads: Vec<(u32, u32)>,
+    ballots: Vec<Ballot>,
     /// The points whose top count has reached each value.
     buckets: Vec<Vec<u32>>,
-    touched: Vec<u32>,
-    is_touched: Vec<bool>,
 }
 
 impl Vote {
     fn new(labels: Vec<u32>, labelled: Vec<u32>, k: usize) -> Result<Self> {
-        let n = labels.len();
-        let open = memory::select(n, |position| labels[position] == NONE)?;
+        let open = memory::select(labels.len(), |position| labels[position] == NONE)?;
         // The buckets and a round's winners grow unchecked.
         memory::ensure::<[u32; 8]>(open.len() as u128)?;
         let buckets = vec![Vec::new(); GROWTH_LIMIT.max(k) + 1];
-        let (leads, is_touched) = (memory::filled(n, (0, NONE))?, memory::zeros(n)?);
-        Ok(Self {
-            k,
-            labels,
-            labelled,
-            touched: memory::with_capacity(open.len())?,
-            open,
-            leads,
-            buckets,
-            is_touched,
-        })
+        let ballots = memory::filled(
+            labels.len(),
+            Ballot { count: 0, leader: NONE, state: State::Labelled },
+        )?;
+        Ok(Self { k, labels, labelled, open, ballots, buckets })
     }
 
-    /// The top count among a point's neighbours, and the nearest cluster that has it.
     #[inline(always)]
-    fn tally(&self, list: &[u32]) -> (u32, u32) {
+    fn tally(&self, list: &[u32]) -> Ballot {
         let labels = || list[..self.k].iter().map(|&neighbor| self.labels[neighbor as usize]);
         // As an i32, NONE is below every label; as a u32, above.
-        let (votes, lowest, highest) =
-            labels().fold((0, NONE, -1), |(votes, lowest, highest), label| {
+        let (count, lowest, highest) =
+            labels().fold((0, NONE, -1), |(count, lowest, highest), label| {
                 (
-                    votes + u32::from(label != NONE),
+                    count + u16::from(label != NONE),
                     lowest.min(label),
                     i32::max(highest, label as i32),
                 )
             });
         if lowest == highest as u32 {
-            return (votes, lowest);
+            return Ballot { count, leader: lowest, state: State::Unanimous };
         }
-        labels().filter(|&label| label != NONE).fold((0, NONE), |lead, label| {
-            let count = labels().filter(|&other| other == label).count() as u32;
-            if count > lead.0 { (count, label) } else { lead }
-        })
+        let (count, leader) =
+            labels().filter(|&label| label != NONE).fold((0, NONE), |lead, label| {
+                let count = labels().filter(|&other| other == label).count() as u16;
+                if count > lead.0 { (count, label) } else { lead }
+            });
+        Ballot { count, leader, state: State::Contested }
     }
 
-    #[inline(always)]
-    fn record(&mut self, point: u32, lead: (u32, u32)) {
-        if lead.0 > std::mem::replace(&mut self.leads[point as usize], lead).0 {
-            self.buckets[lead.0 as usize].push(point);
+    fn recount(&mut self, points: &[u32], lists: &Lists) -> Result<()> {
+        let ballots = memory::tabulate(points.len(), |i| self.tally(lists.of(points[i])))?;
+        for (&point, ballot) in points.iter().zip(ballots) {
+            if ballot.count > std::mem::replace(&mut self.ballots[point as usize], ballot).count {
+                self.buckets[usize::from(ballot.count)].push(point);
+            }
         }
+        Ok(())
     }
 
     fn count_all(&mut self, lists: &Lists, job: &Job) -> Result<()> {
         job.check()?;
-        self.open.retain(|&point| self.labels[point as usize] == NONE);
-        let leads = memory::tabulate(self.open.len(), |i| self.tally(lists.of(self.open[i])))?;
-        leads.into_iter().enumerate().for_each(|(i, lead)| self.record(self.open[i], lead));
+        let mut open = std::mem::take(&mut self.open);
+        open.retain(|&point| self.labels[point as usize] == NONE);
+        self.recount(&open, lists)?;
+        self.open = open;
         Ok(())
     }
 
-    /// Labels points all at once, and recounts those who list them.
-    fn label(&mut self, winners: &[(u32, u32)], lists: &Lists) {
+    /// Labels points all at once, and updates the ballots of those who list them.
+    fn label(&mut self, winners: &[(u32, u32)], lists: &Lists) -> Result<()> {
+        // A round's winners lie all over memory.
+        const AHEAD: usize = 8;
         for &(point, label) in winners {
             self.labels[point as usize] = label;
+            self.ballots[point as usize].state = State::Labelled;
             self.labelled.push(point);
-            // A round's winners lie all over memory.
             memory::prefetch(lists.listed_by(point));
         }
-        for &(point, _) in winners {
+        // Wider lists may hold a winner beyond the first `k`, where it has no vote.
+        let every_entry_votes = matches!(lists, Lists::Original(..));
+        let mut unsure = Vec::new();
+        for (turn, &(point, label)) in winners.iter().enumerate() {
+            if let Some(&(soon, _)) = winners.get(turn + AHEAD) {
+                lists.listed_by(soon).iter().for_each(|&voter| {
+                    memory::prefetch_one(self.ballots.as_ptr().wrapping_add(voter as usize))
+                });
+            }
             for &voter in lists.listed_by(point) {
-                if (self.labels[voter as usize] == NONE) & !self.is_touched[voter as usize] {
-                    self.is_touched[voter as usize] = true;
-                    self.touched.push(voter);
-                    memory::prefetch(&lists.of(voter)[..self.k]);
-                    memory::prefetch_one(&self.leads[voter as usize]);
+                let ballot = &mut self.ballots[voter as usize];
+                match ballot.state {
+                    State::Labelled | State::Recounting => {}
+                    State::Unanimous
+                        if every_entry_votes && (ballot.leader == label) | (ballot.count == 0) =>
+                    {
+                        (ballot.count, ballot.leader) = (ballot.count + 1, label);
+                        self.buckets[usize::from(ballot.count)].push(voter);
+                    }
+                    State::Unanimous | State::Contested => {
+                        ballot.state = State::Recounting;
+                        unsure.push(voter);
+                    }
                 }
             }
         }
-        let mut touched = std::mem::take(&mut self.touched);
-        let recount = |&voter: &u32| self.tally(lists.of(voter));
-        let leads: Vec<_> = touched.par_iter().with_min_len(256).map(recount).collect();
-        for (voter, lead) in touched.drain(..).zip(leads) {
-            self.is_touched[voter as usize] = false;
-            self.record(voter, lead);
-        }
-        self.touched = touched;
+        self.recount(&unsure, lists)
     }
 
     /// Votes until no point has a labelled neighbour.
@@ -230,55 +249,16 @@ impl Vote {
         {
             job.check()?;
             // Counts only rise, so an unlabelled point in the top bucket still has that count.
-            let unlabelled =
-                self.buckets[top].drain(..).filter(|&point| self.labels[point as usize] == NONE);
+            let ballots =
+                self.buckets[top].drain(..).map(|point| (point, self.ballots[point as usize]));
             winners.clear();
-            winners.extend(unlabelled.map(|point| (point, self.leads[point as usize].1)));
-            self.label(&winners, lists);
+            winners.extend(
+                ballots
+                    .filter(|entry| entry.1.state != State::Labelled)
+                    .map(|(point, ballot)| (point, ballot.leader)),
+            );
+            self.label(&winners, lists)?;
         }
         Ok(())
-    }
-}
-
-/// The shortest link from a labelled point to an unlabelled one, as in Prim's algorithm.
-struct Bridges {
-    /// Hides the labelled points.
-    levels: Levels,
-    /// How many labelled points have been taken in.
-    known: usize,
-    /// For each of them, its nearest unlabelled point when last asked: the hit's rank, then its
-    /// own index and position and the hit's position.
-    nearest: BinaryHeap<Reverse<(u128, [u32; 3])>>,
-}
-
-impl Bridges {
-    fn new(space: &Space) -> Result<Self> {
-        let nearest = memory::with_capacity(space.len())?.into();
-        Ok(Self { levels: Levels::new(space, memory::zeros(space.len())?)?, known: 0, nearest })
-    }
-
-    /// The labelled and the unlabelled end.
-    fn shortest(&mut self, space: &Space, labelled: &[u32], job: &Job) -> Result<(u32, u32)> {
-        let mut asking = memory::with_capacity(labelled.len())?;
-        asking.extend_from_slice(&labelled[std::mem::replace(&mut self.known, labelled.len())..]);
-        asking.iter().for_each(|&point| self.levels.hide(point));
-        loop {
-            asking.sort_unstable();
-            let mut closest = memory::filled(asking.len(), Closest::below(1))?;
-            space.search_from("assigning", &asking, Some(&self.levels), &mut closest, job)?;
-            let answers = asking.drain(..).zip(closest);
-            self.nearest.extend(answers.map(|(from, c)| {
-                Reverse((c.best.rank(), [space.index_of(from), from, c.best.position]))
-            }));
-            // An outdated answer is a lower bound, so it matters only once it comes first.
-            while let Some(&Reverse((_, [_, from, to]))) = self.nearest.peek() {
-                match (self.levels.of(to) == NONE, asking.is_empty()) {
-                    (false, true) => return Ok((from, to)),
-                    (false, false) => break,
-                    (true, _) => asking.push(from),
-                }
-                self.nearest.pop();
-            }
-        }
     }
 }

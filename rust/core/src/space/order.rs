@@ -9,6 +9,9 @@ use crate::{Job, Result, memory};
 
 const SAMPLE: usize = 64;
 const PARALLEL: usize = 1 << 11;
+/// A cell of narrow rows is copied once it has this few values, and then stays in cache.
+const COMPACT: usize = 1 << 17;
+const NARROW: usize = 16;
 
 /// The input row that belongs at each position.
 pub(super) fn tree_order(
@@ -22,6 +25,10 @@ pub(super) fn tree_order(
     let splitter = Splitter { dim, value, row_mask: n.next_power_of_two() as u64 - 1, job };
     splitter.split(&mut keys, &mut Vec::new())?;
     memory::tabulate(n, |position| splitter.row(keys[position]) as u32)
+}
+
+fn order_of_copy(values: &[f64], dim: usize, job: &Job) -> Result<Vec<u32>> {
+    tree_order(values.len() / dim, dim, &|row, column| values[row * dim + column], job)
 }
 
 struct Splitter<'a, F> {
@@ -41,17 +48,23 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         if keys.len() <= LANES {
             return Ok(());
         }
+        let scattered = self.row_mask as usize * self.dim > 8 * COMPACT;
+        if scattered && self.dim <= NARROW && keys.len() * self.dim <= COMPACT {
+            return self.split_copy(keys);
+        }
         let column = self.widest_column(keys, scratch);
         // Measuring from a member keeps the leading bits informative far from the origin.
         let origin = (self.value)(self.row(keys[keys.len() / 2]), column);
-        let rekey = |key: &mut u64| {
-            let sortable = crate::sortable((self.value)(self.row(*key), column) - origin);
-            *key = sortable & !self.row_mask | *key & self.row_mask;
+        let rekey = |keys: &mut [u64]| {
+            for key in keys {
+                let sortable = crate::sortable((self.value)(self.row(*key), column) - origin);
+                *key = sortable & !self.row_mask | *key & self.row_mask;
+            }
         };
         if keys.len() > 16 * PARALLEL {
-            keys.par_chunks_mut(8 * PARALLEL).for_each(|keys| keys.iter_mut().for_each(rekey));
+            keys.par_chunks_mut(8 * PARALLEL).for_each(rekey);
         } else {
-            keys.iter_mut().for_each(rekey);
+            rekey(keys);
         }
         let half = keys.len().next_power_of_two() / 2;
         keys.select_nth_unstable(half);
@@ -64,6 +77,18 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         let (low, high) =
             rayon::join(|| self.split(low, scratch), || self.split(high, &mut Vec::new()));
         low.and(high)
+    }
+
+    fn split_copy(&self, keys: &mut [u64]) -> Result<()> {
+        let mut values = memory::table(keys.len(), self.dim)?;
+        for (values, &key) in values.chunks_exact_mut(self.dim).zip(&*keys) {
+            for (column, value) in values.iter_mut().enumerate() {
+                *value = (self.value)(self.row(key), column);
+            }
+        }
+        let order = order_of_copy(&values, self.dim, self.job)?;
+        keys.copy_from_slice(&memory::tabulate(order.len(), |place| keys[order[place] as usize])?);
+        Ok(())
     }
 
     /// The column in which a sample of the rows differs most.

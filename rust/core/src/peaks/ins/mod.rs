@@ -106,7 +106,9 @@ impl Ins {
                 [neighbors.first_twin(space, space.position[center as usize] as usize) as usize] =
                 label;
         }
-        space.by_index(|position| labels[neighbors.first_twin(space, position) as usize])
+        let shared =
+            memory::tabulate(labels.len(), |p| labels[neighbors.first_twin(space, p) as usize])?;
+        space.by_index(|position| shared[position])
     }
 
     fn check(&self, space: &Space, neighbors: &Neighbors) -> Result<()> {

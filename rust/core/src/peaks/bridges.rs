@@ -1,0 +1,49 @@
+//! The shortest link from a labelled point to an unlabelled one, as in Prim's algorithm.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::search::{Closest, Levels};
+use crate::{Job, NONE, Result, Space, memory};
+
+pub(super) struct Bridges {
+    /// Hides the labelled points.
+    levels: Levels,
+    /// How many labelled points have been taken in.
+    known: usize,
+    /// For each of them, its nearest unlabelled point when last asked: the hit's rank, then its
+    /// own index and position and the hit's position.
+    nearest: BinaryHeap<Reverse<(u128, [u32; 3])>>,
+}
+
+impl Bridges {
+    pub fn new(space: &Space) -> Result<Self> {
+        let nearest = memory::with_capacity(space.len())?.into();
+        Ok(Self { levels: Levels::new(space, memory::zeros(space.len())?)?, known: 0, nearest })
+    }
+
+    /// The labelled and the unlabelled end.
+    pub fn shortest(&mut self, space: &Space, labelled: &[u32], job: &Job) -> Result<(u32, u32)> {
+        let mut asking = memory::with_capacity(labelled.len())?;
+        asking.extend_from_slice(&labelled[std::mem::replace(&mut self.known, labelled.len())..]);
+        asking.iter().for_each(|&point| self.levels.hide(point));
+        loop {
+            asking.sort_unstable();
+            let mut closest = memory::filled(asking.len(), Closest::below(1))?;
+            space.search_from("assigning", &asking, Some(&self.levels), &mut closest, job)?;
+            let answers = asking.drain(..).zip(closest);
+            self.nearest.extend(answers.map(|(from, c)| {
+                Reverse((c.best.rank(), [space.index_of(from), from, c.best.position]))
+            }));
+            // An outdated answer is a lower bound, so it matters only once it comes first.
+            while let Some(&Reverse((_, [_, from, to]))) = self.nearest.peek() {
+                match (self.levels.of(to) == NONE, asking.is_empty()) {
+                    (false, true) => return Ok((from, to)),
+                    (false, false) => break,
+                    (true, _) => asking.push(from),
+                }
+                self.nearest.pop();
+            }
+        }
+    }
+}
