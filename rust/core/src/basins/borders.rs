@@ -14,6 +14,8 @@ pub(super) struct Borders {
     parts: Vec<Part>,
     /// Each basin's place in that order.
     places: Vec<u32>,
+    /// The basins in that order.
+    pub nearby: Vec<u32>,
 }
 
 #[derive(Clone, Default)]
@@ -23,11 +25,11 @@ struct Part {
 }
 
 impl Borders {
-    /// Stores what `gather` adds for each basin, by rising number of the other basin.
+    /// Stores what `gather(basin, those next in turn, ..)` adds, by rising number of the other basin.
     fn collect(
         nearby: &[u32],
         job: &Job,
-        gather: impl Fn(u32, &mut Gatherer) + Sync,
+        gather: impl Fn(u32, &[u32], &mut Gatherer) + Sync,
     ) -> Result<Self> {
         let mut parts = memory::filled(nearby.len().div_ceil(TASK), Part::default())?;
         let scratch = || Ok((Gatherer::new(nearby.len())?, Vec::new()));
@@ -39,8 +41,8 @@ impl Borders {
                 found.clear();
                 part.ends.reserve_exact(TASK + 1);
                 part.ends.push(0);
-                for &basin in basins {
-                    gather(basin, gatherer);
+                for (turn, &basin) in basins.iter().enumerate() {
+                    gather(basin, &basins[turn + 1..], gatherer);
                     let start = found.len();
                     found.extend(gatherer.drain());
                     found[start..].sort_unstable_by_key(|border: &Border| border.other);
@@ -51,7 +53,11 @@ impl Borders {
                 Ok(())
             },
         )?;
-        Ok(Self { parts, places: memory::invert(nearby)? })
+        Ok(Self {
+            parts,
+            places: memory::invert(nearby)?,
+            nearby: memory::tabulate(nearby.len(), |place| nearby[place])?,
+        })
     }
 
     /// The number of basins.
@@ -86,14 +92,14 @@ pub(super) fn summarize(
     })?;
     let mut nearby = memory::select(count, |_| true)?;
     nearby.sort_unstable_by_key(|&basin| basins.summits[basin as usize]);
-    let places = memory::invert(&nearby)?;
     // The many short lists below are not checked one by one.
     memory::ensure::<[Border; 24]>(count as u128)?;
-    let outgoing = Borders::collect(&nearby, job, |own, gatherer| {
+    let outgoing = Borders::collect(&nearby, job, |own, next, gatherer| {
         let members = basins.members.row(own as usize);
         // The next basin's rows arrive while this one's are added up.
-        let next = nearby.get(places[own as usize] as usize + 1).unwrap_or(&own);
-        for node in basins.members.row(*next as usize).iter().take(64).map(|&node| node as usize) {
+        let members_of = |turn: usize| basins.members.row(*next.get(turn).unwrap_or(&own) as usize);
+        memory::prefetch(members_of(1));
+        for node in members_of(0).iter().take(64).map(|&node| node as usize) {
             graph.prefetch(node);
             memory::prefetch(graph.row_of_lengths(node));
             memory::prefetch_one(&landscape.weights[node]);
@@ -127,7 +133,7 @@ pub(super) fn summarize(
         others.iter_mut().zip(places).for_each(|(other, place)| *other = place);
     })?;
     let incoming = crate::Rows::reverse(count, count, |place| others.row(place), job)?;
-    let borders = Borders::collect(&nearby, job, |own, gatherer| {
+    let borders = Borders::collect(&nearby, job, |own, _, gatherer| {
         outgoing.of(own).iter().for_each(|&border| gatherer.add(border));
         for &place in incoming.row(outgoing.places[own as usize] as usize) {
             let (other, theirs) = (nearby[place as usize], outgoing.of(nearby[place as usize]));

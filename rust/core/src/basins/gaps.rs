@@ -37,7 +37,7 @@ pub(super) fn over_basins(
     job: &Job,
 ) -> Result<Tree> {
     let mut links = Vec::new();
-    for basin in 0..borders.len() as u32 {
+    for &basin in &borders.nearby {
         memory::reserve(&mut links, borders.of(basin).len())?;
         links.extend(borders.below(basin).iter().map(|border| (border.gap, border.other, basin)));
     }

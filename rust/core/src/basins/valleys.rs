@@ -44,8 +44,10 @@ pub(super) fn grow(
         })
         .min()
     };
-    let first = memory::tabulate(count, |basin| {
-        best(basin as u32, basins.below(basin as u32), &groups, &tree)
+    let first = memory::tabulate(count, |place| {
+        let soon = basins.of(basins.nearby[(place + 4).min(count - 1)]);
+        soon.iter().for_each(|border| memory::prefetch(&groups[border.other as usize..][..1]));
+        best(basins.nearby[place], basins.of(basins.nearby[place]), &groups, &tree)
     })?;
     memory::ensure::<[Border; 8]>(count as u128)?;
     let mut queue = Queue::new(first.into_iter().flatten().collect());
@@ -65,7 +67,7 @@ pub(super) fn grow(
             lists.iter().flat_map(|list| list.chunks(3)).for_each(|part| memory::prefetch(part));
             let others = lists.into_iter().flatten().map(|border| border.other);
             tree.approach(others.chain(ends).collect(), |group| {
-                memory::prefetch_one(&groups[group]);
+                memory::prefetch(&groups[group..=group]);
                 gatherer.prefetch(group);
             });
         };

@@ -31,6 +31,20 @@ fn order_of_copy(values: &[f64], dim: usize, job: &Job) -> Result<Vec<u32>> {
     tree_order(values.len() / dim, dim, &|row, column| values[row * dim + column], job)
 }
 
+/// Moves the `count` lowest keys to the front. Rows stay in rising order, and so cheap to read.
+fn split_stably(keys: &mut [u64], count: usize) -> Result<()> {
+    let mut others = memory::tabulate(keys.len(), |place| keys[place])?;
+    let (bound, mut kept) = (*others.select_nth_unstable(count).1, 0);
+    for place in 0..keys.len() {
+        let key = keys[place];
+        (keys[kept], others[place - kept]) = (key, key);
+        kept += usize::from(key < bound);
+    }
+    let high = &mut keys[count..];
+    high.copy_from_slice(&others[..high.len()]);
+    Ok(())
+}
+
 struct Splitter<'a, F> {
     dim: usize,
     value: &'a F,
@@ -48,8 +62,8 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         if keys.len() <= LANES {
             return Ok(());
         }
-        let scattered = self.row_mask as usize * self.dim > 8 * COMPACT;
-        if scattered && self.dim <= NARROW && keys.len() * self.dim <= COMPACT {
+        let scattered = self.dim <= NARROW && self.row_mask as usize * self.dim > 8 * COMPACT;
+        if scattered && keys.len() * self.dim <= COMPACT {
             return self.split_copy(keys);
         }
         let column = self.widest_column(keys, scratch);
@@ -67,7 +81,11 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
             rekey(keys);
         }
         let half = keys.len().next_power_of_two() / 2;
-        keys.select_nth_unstable(half);
+        if scattered && keys.len() * self.dim > COMPACT {
+            split_stably(keys, half)?;
+        } else {
+            keys.select_nth_unstable(half);
+        }
         let (low, high) = keys.split_at_mut(half);
         if half * self.dim < PARALLEL {
             self.split(low, scratch)?;
