@@ -1,16 +1,20 @@
 """Every call on data unlike the blobs: ``python benches/wide.py N [DIM ...] [--only WORD ...]``.
 
 Prints milliseconds for each dimension, by kind of data or, with --forms, by metric and input form.
-A cell far above the rest of its row is a cliff.
+With --real DATA it times published sets instead. A cell far above the rest of its row is a cliff.
 """
 
 import argparse
+import signal
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.datasets import load_digits
 
 import data
 import rhodelta
@@ -19,94 +23,138 @@ from timing import best_time, table
 
 # Above this many points, nothing that is n x n is made.
 LARGEST_MATRIX = 20_000
-Calls = dict[str, Callable[[np.ndarray, dict[str, Any]], Callable[[], object]]]
 
 
-def _fit(estimator: type, **params: Any) -> Callable[..., Callable[[], object]]:
-    return lambda X, options: partial(estimator(**params, **options).fit, X)
+@dataclass
+class Input:
+    X: np.ndarray
+    options: dict[str, Any] = field(default_factory=dict)
+    models: dict[type, Any] = field(default_factory=dict)
+
+    def fit(self, estimator: type) -> Any:
+        self.models[estimator] = estimator(**self.options).fit(self.X)
+        return self.models[estimator]
+
+    def fitted(self, estimator: type) -> Any:
+        return self.models.get(estimator) or self.fit(estimator)
+
+    def call(self, function: Callable[..., object], *args: Any) -> Callable[[], object]:
+        return partial(function, self.X, *args, **self.options)
 
 
-def _function(function: Callable[..., object], *args: Any) -> Callable[..., Callable[[], object]]:
-    return lambda X, options: partial(function, X, *args, **options)
+def calls() -> Iterator[tuple[str, Callable[[Input], Callable[[], object]]]]:
+    """Each call's name, and how to prepare it. A model's other calls follow its fit."""
+    for estimator in (AutoPeaks, DPC, INSDPC, DPCTF, YACARE):
+        name = estimator.__name__
+        change = {"expand": 2.0} if estimator is YACARE else {"n_clusters": 7}
+        yield f"{name}()", lambda given, e=estimator: partial(given.fit, e)
+        if estimator is AutoPeaks:
+            yield "predict", lambda given: partial(given.fitted(AutoPeaks).predict, given.X[::10])
+        yield f"{name}.recut", partial(_recut, estimator, change)
+    yield (
+        "DPC(5, halo=True)",
+        lambda given: partial(DPC(5, halo=True, **given.options).fit, given.X),
+    )
+    for function in (
+        rhodelta.nearest_neighbors,
+        rhodelta.shared_neighbors,
+        rhodelta.ins_similarity,
+    ):
+        yield function.__name__, lambda given, f=function: given.call(f, 15)
+    yield "reorder", lambda given: given.call(rhodelta.reorder)
+    yield "stencil", _stencil
+    yield "pairwise_distances", lambda given: given.call(rhodelta.pairwise_distances)
 
 
-def _recut(estimator: type, **params: Any) -> Callable[..., Callable[[], object]]:
-    return lambda X, options: partial(estimator(**options).fit(X).recut, **params)
+def _recut(estimator: type, change: dict[str, Any], given: Input) -> Callable[[], object]:
+    model = given.fitted(estimator)
+    # Back and forth, so that no call finds its answer ready.
+    settings = [change, {name: value + 1 for name, value in change.items()}]
+    return lambda: (settings.reverse(), model.recut(**settings[0]))
 
 
-CALLS: Calls = {
-    "AutoPeaks()": _fit(AutoPeaks),
-    "DPC()": _fit(DPC),
-    "DPC(5, halo=True)": _fit(DPC, n_clusters=5, halo=True),
-    "INSDPC()": _fit(INSDPC),
-    "INSDPC(5, n_neighbors=15)": _fit(INSDPC, n_clusters=5, n_neighbors=15),
-    "DPCTF()": _fit(DPCTF),
-    "YACARE()": _fit(YACARE),
-    "nearest_neighbors": _function(rhodelta.nearest_neighbors, 15),
-    "shared_neighbors": _function(rhodelta.shared_neighbors, 15),
-    "ins_similarity": _function(rhodelta.ins_similarity, 15),
-    "reorder": _function(rhodelta.reorder),
-    "stencil": lambda X, options: partial(
-        rhodelta.stencil,
-        X,
-        order := rhodelta.reorder(X, **options),
-        len(order) // 200 + 1,
-        **options,
-    ),
-    "pairwise_distances": _function(rhodelta.pairwise_distances),
-    "predict": lambda X, options: partial(AutoPeaks(**options).fit(X).predict, X),
-    "AutoPeaks.recut": _recut(AutoPeaks, n_clusters=7),
-    "DPC.recut": _recut(DPC, n_clusters=7),
-    "INSDPC.recut": _recut(INSDPC, n_clusters=7),
-    "DPCTF.recut": _recut(DPCTF, n_clusters=7),
-    "YACARE.recut": _recut(YACARE, expand=2.0),
-}
+def _stencil(given: Input) -> Callable[[], object]:
+    n = len(given.fitted(AutoPeaks).labels_)
+    return given.call(rhodelta.stencil, np.arange(n), n // 200 + 1)
 
 
-def rows(
-    inputs: dict[str, tuple[np.ndarray, dict[str, Any]]], n: int, only: list[str]
-) -> Iterator[list[str]]:
-    for name, prepare in CALLS.items():
-        if (only and not any(word in name for word in only)) or (
-            name == "pairwise_distances" and n > LARGEST_MATRIX
-        ):
-            continue
-        cells = []
-        for X, options in inputs.values():
-            needs_vectors = "DPCTF" in name and options.get("metric") in ("precomputed", "rmsd")
-            if needs_vectors or (name == "predict" and X.ndim == 1):
-                cells.append("")
-                continue
-            try:
-                cells.append(f"{1000 * best_time(prepare(X, options), patience=0.02)[0]:,.1f}")
-            except MemoryError:
-                cells.append("too large")
-        yield [name, *cells]
+def applies(name: str, given: Input) -> bool:
+    if "DPCTF" in name:
+        return given.options.get("metric") not in ("precomputed", "rmsd")
+    if name == "pairwise_distances":
+        return len(given.X) <= LARGEST_MATRIX or given.X.ndim == 1
+    return name != "predict" or given.X.ndim > 1
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError
+
+
+def cell(prepare: Callable[[], Callable[[], object]], limit: int) -> str:
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(limit)
+    try:
+        time = 1000 * best_time(prepare(), patience=0.02)[0]
+    except MemoryError:
+        return "too large"
+    except TimeoutError:
+        return f"over {1000 * limit:,}"
+    finally:
+        signal.alarm(0)
+    return f"{time:,.{1 if time < 100 else 0}f}"
+
+
+def rows(inputs: dict[str, Input], only: list[str], limit: int) -> Iterator[list[str]]:
+    for name, prepare in calls():
+        if not only or any(word in name for word in only):
+            cells = [
+                cell(partial(prepare, given), limit) if applies(name, given) else ""
+                for given in inputs.values()
+            ]
+            if any(cells):
+                yield [name, *cells]
+
+
+def forms(n: int, dim: int) -> dict[str, Input]:
+    X = data.unlike_blobs("sorted", n, dim)
+    inputs = {name: Input(X, {"metric": name}) for name in ("euclidean", "manhattan", "cosine")}
+    inputs |= {"float32": Input(X.astype("f4")), "periodic": Input(X, {"period": 3.0})}
+    inputs["rmsd"] = Input(data.trajectory(n, max(3, dim // 3)), {"metric": "rmsd"})
+    for form in ("square", "condensed") * (n <= LARGEST_MATRIX):
+        matrix = rhodelta.pairwise_distances(X, condensed=form == "condensed", dtype="f4")
+        inputs[form] = Input(matrix, {"metric": "precomputed"})
+    return inputs
+
+
+def real_sets(folder: Path) -> dict[str, Input]:
+    names = ("wdbc", "nicolit", "waveform", "mnist")
+    sets = {"digits": load_digits().data}
+    sets |= {name: data.load(folder / f"papers/{name}.npz")[0] for name in names}
+    return {"{}, {:,} x {}".format(name, *X.shape): Input(X) for name, X in sets.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("n", type=int)
+    parser.add_argument("n", type=int, nargs="?", default=5000)
     parser.add_argument("dims", type=int, nargs="*", default=[2, 16, 50, 768])
-    parser.add_argument("--only", nargs="*", default=[])
+    parser.add_argument("--only", nargs="*", default=[], help="words in the calls to time")
+    parser.add_argument("--columns", nargs="*", help="the kinds or forms to time")
     parser.add_argument("--forms", action="store_true", help="compare metrics and input forms")
+    parser.add_argument("--real", type=Path, metavar="DATA")
+    parser.add_argument("--limit", type=int, default=120, help="seconds before a cell gives up")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     n = options.n
-    for dim in options.dims:
-        if options.forms:
-            X = data.unlike_blobs("sorted", n, dim)
-            inputs = {
-                metric: (X, {"metric": metric}) for metric in ("euclidean", "manhattan", "cosine")
-            }
-            inputs |= {"float32": (X.astype("f4"), {}), "periodic": (X, {"period": 3.0})}
-            inputs["rmsd"] = data.trajectory(n, max(3, dim // 3)), {"metric": "rmsd"}
-            for form in ("square", "condensed") * (n <= LARGEST_MATRIX):
-                matrix = rhodelta.pairwise_distances(X, condensed=form == "condensed", dtype="f4")
-                inputs[form] = matrix, {"metric": "precomputed"}
+    for dim in [None] if options.real else options.dims:
+        if options.real:
+            inputs = real_sets(options.real)
+        elif options.forms:
+            inputs = forms(n, dim)
         else:
-            inputs = {kind: (data.unlike_blobs(kind, n, dim), {}) for kind in data.KINDS}
-        table([f"{n:,} x {dim}", *inputs], rows(inputs, n, options.only))
+            inputs = {kind: Input(data.unlike_blobs(kind, n, dim)) for kind in data.KINDS}
+        inputs = {name: inputs[name] for name in options.columns or inputs}
+        title = "real sets" if options.real else f"{n:,} x {dim}"
+        table([title, *inputs], rows(inputs, options.only, options.limit))
 
 
 if __name__ == "__main__":
