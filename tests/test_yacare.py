@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rhodelta
-from cases import blobs, cases
+from cases import blobs, cases, make_points, searching
 from reference import yacare as reference
 from rhodelta import YACARE, _core
 from rhodelta._source import Source
@@ -86,6 +86,8 @@ def test_every_later_stage(case, criterion, alpha, merge_order, beta, floor):
         groups = reference.merge(*measured, list(map(len, runs)), alpha, merge_order)
     assert model.groups_ == groups
 
+    # The measured clusters are kept between cuts, and must not remember this one.
+    model.recut(expand=3.0).recut(expand=beta)
     merged = [np.concatenate([runs[run] for run in group]) for group in groups]
     labels, medoids = reference.expand(D, merged, beta)
     assert_array_equal(model.labels_, labels)
@@ -170,3 +172,14 @@ def test_given_groups(three_blobs):
 def test_stencil_width_survives_float_rounding(n, share, width):
     X = np.random.default_rng(0).normal(size=(n, 2))
     assert YACARE(stencil=share, starts="first", **PAPER).fit(X).stencil_width_ == width
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+@pytest.mark.parametrize("kind", ["lattice", "heavy tails", "duplicates"])
+def test_chains_that_keep_running_out_of_neighbours(kind, metric):
+    X = make_points(kind, 2100, 300, np.random.default_rng(0))
+    D = rhodelta.pairwise_distances(X, metric)
+    with searching("screen"):
+        assert_array_equal(rhodelta.reorder(X, 7, metric=metric, n_jobs=3), reference.chain(D, 7))
+        model = YACARE(metric=metric, stencil=0.01).fit(X)
+    assert model.start_ == YACARE(metric="precomputed", stencil=0.01).fit(D).start_

@@ -9,6 +9,7 @@ mod sums;
 mod tree;
 mod tree_neighbors;
 mod unvisited;
+mod waiting;
 
 pub(crate) use collect::{Closest, Collector, Hit, Nearest, Queries};
 pub use neighbors::Neighbors;

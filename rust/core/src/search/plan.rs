@@ -36,6 +36,9 @@ pub(crate) struct Indexes {
 
 /// Fewer queries do not repay building the screen.
 const SCREEN_QUERIES: usize = 64;
+/// So few points with so many columns repay neither the screen nor the tree.
+const FEW_POINTS: usize = 256;
+const MANY_COLUMNS: usize = 64;
 
 fn built<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
@@ -53,6 +56,14 @@ pub(super) struct Indexed<'a> {
 }
 
 impl Space<'_> {
+    fn backend(&self) -> Backend {
+        let squat = self.vectors().is_some_and(|p| p.len() <= FEW_POINTS && p.dim >= MANY_COLUMNS);
+        match self.indexes.backend {
+            Backend::Auto if squat => Backend::Scan,
+            chosen => chosen,
+        }
+    }
+
     /// The tree, if it beats the scan at finding near points. `all` points ask, or only some.
     pub(super) fn tree_for_nearest(&self, all: bool, job: &Job) -> Result<Option<Indexed<'_>>> {
         self.tree_if_faster(all, |indexed| {
@@ -68,7 +79,7 @@ impl Space<'_> {
         all: bool,
         steps: impl FnOnce(Indexed) -> Result<f64>,
     ) -> Result<Option<Indexed<'_>>> {
-        let backend = self.indexes.backend;
+        let backend = self.backend();
         let (Some(points), Backend::Auto | Backend::Tree) = (self.vectors(), backend) else {
             return Ok(None);
         };
@@ -98,7 +109,7 @@ impl Space<'_> {
 
     /// The screen, if it applies and pays for this many queries.
     pub(super) fn screen(&self, queries: usize) -> Result<Option<&Screen>> {
-        let wanted = match self.indexes.backend {
+        let wanted = match self.backend() {
             Backend::Screen => true,
             Backend::Scan => false,
             _ => queries >= SCREEN_QUERIES || self.indexes.screen.get().is_some(),

@@ -111,8 +111,9 @@ impl Screen {
 /// Lists the pairs that may lie within either end's threshold, unless there are over `most`.
 pub(super) fn candidates(queries: Side, targets: Side, most: usize, out: &mut Vec<Pair>) -> bool {
     vectorized!(simd => {
-        if is_wide(simd) {
-            multiply::<_, 8, 2>(simd, queries, targets, most, out)
+        if targets.len == 1 {
+            multiply::<_, 1, 2>(simd, queries, targets, most, out)
+        } else if is_wide(simd) { multiply::<_, 8, 2>(simd, queries, targets, most, out)
         } else {
             multiply::<_, 4, 1>(simd, queries, targets, most, out)
         }
@@ -169,7 +170,7 @@ fn multiply<S: Simd, const R: usize, const P: usize>(
                 continue;
             }
             for (p, passed) in passed.iter().enumerate() {
-                for (four, masks) in passed.as_chunks::<4>().0.iter().enumerate() {
+                for (four, masks) in passed.chunks(4).enumerate() {
                     let bits = masks.iter().rfold(0, |bits, &mask| bits << WIDE | u64::from(mask));
                     for bit in set_bits(bits) {
                         let (query, target) =

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::simd::*;
 use crate::space::Points;
-use crate::space::norm::{Norm, panel_to_rows};
+use crate::space::norm::{Norm, panels_to_rows};
 use crate::{NONE, Result, memory};
 
 /// The shape of a complete binary tree: node 1 is the root, node `i` has children `2i`, `2i + 1`.
@@ -204,7 +204,7 @@ impl<S: Simd, N: Norm> Packet<'_, S, N> {
                 while first < span.end {
                     let count = LANES.min(span.end - first);
                     let rows = self.points.rows_from(first, count);
-                    let distances = panel_to_rows(self.simd, self.norm, self.panel, &rows);
+                    let [distances] = panels_to_rows(self.simd, self.norm, [self.panel], &rows);
                     visitor.meet(first..first + count, &distances);
                     (first, steps) = (first + LANES, steps + 2);
                 }

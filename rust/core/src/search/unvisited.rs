@@ -1,6 +1,7 @@
 //! The nearest point that a chain has not visited, for a small team of chains.
 
 use super::plan::Indexed;
+use super::waiting::Waiting;
 use super::{Closest, Levels};
 use crate::simd::{LANES, Lanes, set_bits};
 use crate::space::Tile;
@@ -27,16 +28,18 @@ enum Method<'a> {
     /// Each chain reads its own matrix row. It has a list, and a count of the visited in it.
     Rows(Vec<(Vec<u32>, usize)>),
     /// One list for all, each chain in a lane, so that eight scans cost as much as one.
-    Together(Vec<u32>),
+    Together(Waiting<'a>),
 }
 
 /// The first-ranked point seen so far.
 #[derive(Clone, Copy)]
-struct Best(f64, u32);
+pub(super) struct Best(pub f64, pub u32);
 
 impl Best {
+    pub const NOTHING: Self = Self(f64::INFINITY, NONE);
+
     #[inline(always)]
-    fn consider(
+    pub fn consider(
         &mut self,
         space: &Space,
         position: u32,
@@ -71,7 +74,7 @@ impl<'a> Unvisited<'a> {
             None if space.is_matrix() => {
                 Method::Rows((0..chains).map(|_| Ok((everyone()?, 0))).collect::<Result<_>>()?)
             }
-            None => Method::Together(everyone()?),
+            None => Method::Together(Waiting::new(space, chains == 1)?),
         };
         Ok(Self {
             space,
@@ -98,7 +101,9 @@ impl<'a> Unvisited<'a> {
         match &mut self.method {
             Method::Tree { levels, .. } => levels[chain].hide(position),
             Method::Rows(lists) => lists[chain].1 += 1,
-            Method::Together(_) => {}
+            Method::Together(all) => {
+                all.finished += usize::from(self.waiting[position as usize] == 0)
+            }
         }
     }
 
@@ -108,7 +113,7 @@ impl<'a> Unvisited<'a> {
         job.check()?;
         let Self { space, waiting, method, tile } = self;
         let waits = |chain: usize, position: u32| waiting[position as usize] & 1 << chain != 0;
-        let mut best = [Best(f64::INFINITY, NONE); TEAM];
+        let mut best = [Best::NOTHING; TEAM];
         match method {
             Method::Tree { indexed, levels, panel } => {
                 for chain in set_bits(chains) {
@@ -131,23 +136,8 @@ impl<'a> Unvisited<'a> {
                     best[chain] = found;
                 }
             }
-            Method::Together(list) => {
-                sweep(list, |position| waiting[position as usize] != 0);
-                tile.set_columns(space, &at[..=chains.ilog2() as usize]);
-                for others in list.chunks(Tile::ROWS) {
-                    job.check()?;
-                    tile.fill(space, others);
-                    for chain in set_bits(chains) {
-                        for (row, &position) in others.iter().enumerate() {
-                            best[chain].consider(
-                                space,
-                                position,
-                                tile.lanes(row)[0].0[chain],
-                                || waits(chain, position),
-                            );
-                        }
-                    }
-                }
+            Method::Together(all) => {
+                best = all.nearest(chains, &at[..=chains.ilog2() as usize], waiting, job)?
             }
         }
         set_bits(chains).for_each(|chain| at[chain] = best[chain].1);
@@ -156,7 +146,7 @@ impl<'a> Unvisited<'a> {
 }
 
 /// `Vec::retain` without a branch, which would be unpredictable.
-fn sweep(list: &mut Vec<u32>, keep: impl Fn(u32) -> bool) {
+pub(super) fn sweep(list: &mut Vec<u32>, keep: impl Fn(u32) -> bool) {
     let mut kept = 0;
     for place in 0..list.len() {
         let position = list[place];
