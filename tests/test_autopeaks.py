@@ -17,7 +17,8 @@ from cases import blobs, cases
 from reference import autopeaks as reference
 from reference import peaks
 from reference.distances import first_twins
-from rhodelta import AutoPeaks, nearest_neighbors, pairwise_distances
+from rhodelta import AutoPeaks, _core, nearest_neighbors, pairwise_distances
+from rhodelta._basins import natural_clusters
 
 
 def compare(model, full):
@@ -50,6 +51,24 @@ def compare(model, full):
 @given(cases(most=200))
 def test_every_stage(case):
     compare(case.fit(AutoPeaks), case.D)
+
+
+@given(cases(most=200))
+def test_the_other_methods_see_the_same_clusters(case):
+    model = case.fit(AutoPeaks)
+    assert_array_equal(natural_clusters(_core.Runner(2), model._source).with_noise, model.labels_)
+
+
+def test_the_gap_tree_over_basins():
+    X, _ = data.blobs(5100, 2)
+    model, D = AutoPeaks().fit(X), pairwise_distances(X)
+    listed = sparse.csr_array(kneighbors_graph(X, 14)).astype(bool).toarray()
+    order, basin = peaks.density_order(model.density_), model.basins_
+    cuts = reference.gap_cuts(D, listed, basin)
+    cuts = reference.complete(cuts, basin, order, model.delta_, model.parent_)
+    for k in (2, 20, 100):
+        labels, _ = model._tree.gaps.cut(_core.Runner(2), k)
+        assert_array_equal(labels, reference.numbered(cuts[-k], order))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -152,6 +171,16 @@ def test_points_that_a_sparse_graph_leaves_out_are_noise():
     )
     assert model.n_clusters_ == 3
     assert_array_equal(model.labels_[:5], -1)
+
+
+def test_a_dense_crumb_is_not_a_centre():
+    points, _ = blobs(2, 100, 2)
+    crumb = sparse.csr_array(pairwise_distances(points[:6] * 1e-6))
+    graph = sparse.block_diag([crumb, kneighbors_graph(points, 15, mode="distance")])
+    model = AutoPeaks(metric="precomputed").fit(graph)
+    assert model.density_.argmax() < 6
+    assert_array_equal(model.labels_[:6], -1)
+    assert_array_equal(model.labels_[model.center_indices_], [0, 1])
 
 
 def test_a_graph_made_dense_is_refused():

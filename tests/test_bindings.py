@@ -65,7 +65,9 @@ class Arguments:
         if kind == "Neighbors":
             return lists
         if kind == "Ins":
-            return _core.Ins.leading(RUNNER, space, lists, [lists.width])[0]
+            return _core.Ins.leading(RUNNER, space, lists, [lists.width], 1)[0]
+        if kind == "Cores":
+            return _core.Cores(RUNNER, space, lists, self.rng.integers(-1, min(n, 3), n))
         return _core.Graph(RUNNER, space, lists, 1.0, 1)
 
     def array(self, name, kind):
@@ -112,7 +114,7 @@ class Arguments:
                 return [self.value(name, "int") for _ in range(self.pick([0, 1, 3]))]
             case "float":
                 return self.pick(ODD_FLOATS if self.odd() else [0.5, 2.0])
-            case "Space" | "Neighbors" | "Ins" | "Graph":
+            case "Space" | "Neighbors" | "Ins" | "Cores" | "Graph":
                 return self.engine_object(kind)
         return self.array(name, kind)
 

@@ -49,7 +49,7 @@ def test_several_k_share_one_pass_over_the_distances():
     X[:50] = X[50]
     runner, source, ks = _core.Runner(2), Source(X, "euclidean"), [10, 20, 7]
     space, lists = source.space(runner), source.neighbors(runner, 20)
-    batch = _core.Ins.leading(runner, space, lists, ks)
+    batch = _core.Ins.leading(runner, space, lists, ks, 3)
     assert [ins.k for ins in batch] == ks
     for ins in batch:
         expected = reference.ins(pairwise_distances(X), ins.k).sum(axis=1)

@@ -110,6 +110,6 @@ class AutoPeaks(Clusterer):
 
     def _cut(self, runner: _core.Runner) -> None:
         if self.n_clusters is None:
-            self._set_clusters(*self._tree.natural_cut(noise=True))
+            self._set_clusters(*self._tree.natural_cut())
         else:
             self._set_clusters(*self._tree.cut(runner, self.n_clusters))

@@ -1,6 +1,7 @@
 """The basin tree: AutoPeaks' result, and how the other methods count their clusters."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,18 +42,13 @@ class BasinTree:
     noise: NDArray[np.bool_]
     decision: Decision
 
-    @property
-    def n_clusters(self) -> int:
-        return int(self.cluster_of_basin.max()) + 1
-
-    def natural_cut(self, *, noise: bool) -> Clustering:
-        """The clusters that the data suggests."""
+    def natural_cut(self) -> Clustering:
+        """The clusters that the data suggests, and the noise."""
         labels, centers = self.valleys.label(self.cluster_of_basin)
-        if noise:
-            np.putmask(labels, self.noise, -1)
-            # A crumb of a sparse graph is noise however dense, and cannot stand for a cluster.
-            for cluster in np.flatnonzero(labels[centers] < 0):
-                centers[cluster] = np.where(labels == cluster, self.decision[0], -1).argmax()
+        np.putmask(labels, self.noise, -1)
+        # A crumb of a sparse graph is noise however dense, and cannot stand for a cluster.
+        for cluster in np.flatnonzero(labels[centers] < 0):
+            centers[cluster] = np.where(labels == cluster, self.decision[0], -1).argmax()
         return labels, centers
 
     def cut(self, runner: _core.Runner, n_clusters: int) -> Clustering:
@@ -91,3 +87,20 @@ def basin_tree(runner: _core.Runner, source: Source) -> BasinTree:
         source.cache["basin tree"] = BasinTree(valleys, gaps, *found[2:])
     tree: BasinTree = source.cache["basin tree"]
     return tree
+
+
+class NaturalClusters(NamedTuple):
+    """Each point's cluster, and the same with -1 for noise."""
+
+    of_all: Integers
+    with_noise: Integers
+
+
+def natural_clusters(runner: _core.Runner, source: Source) -> NaturalClusters:
+    """AutoPeaks' labels alone, which cost less than its tree."""
+    if "natural clusters" not in source.cache:
+        lists = source.neighbors(runner, _core.BASIN_NEIGHBORS)
+        labels, noise = _core.natural_clusters(runner, source.space(runner), lists)
+        source.cache["natural clusters"] = NaturalClusters(labels, np.where(noise, -1, labels))
+    found: NaturalClusters = source.cache["natural clusters"]
+    return found

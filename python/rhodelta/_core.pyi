@@ -13,6 +13,8 @@ _Tree: TypeAlias = tuple[_Hierarchy, _Hierarchy, Integers, _Flags, Decision]
 
 __all__ = [
     "BASIN_NEIGHBORS",
+    "DIAGONAL_ROUNDING",
+    "Cores",
     "Graph",
     "Ins",
     "Neighbors",
@@ -29,7 +31,6 @@ __all__ = [
     "cut_tree",
     "distance_with_neighbors",
     "dpc",
-    "expand",
     "follow_parents",
     "halo",
     "ins_similarity",
@@ -37,6 +38,7 @@ __all__ = [
     "list_length",
     "medoid",
     "memberships",
+    "natural_clusters",
     "shared_neighbors",
     "start_integrals",
     "stencil",
@@ -45,6 +47,7 @@ __all__ = [
 ]
 __version__: str
 BASIN_NEIGHBORS: int
+DIAGONAL_ROUNDING: float
 
 @final
 class Runner:
@@ -75,13 +78,24 @@ class Neighbors:
 @final
 class Ins:
     @staticmethod
-    def leading(runner: Runner, space: Space, neighbors: Neighbors, ks: list[int]) -> list[Ins]: ...
+    def leading(
+        runner: Runner, space: Space, neighbors: Neighbors, ks: list[int], needed: int
+    ) -> list[Ins]: ...
     @property
     def k(self) -> int: ...
     def peaks(self, runner: Runner, space: Space, neighbors: Neighbors) -> Decision: ...
     def assign(
         self, runner: Runner, space: Space, neighbors: Neighbors, centers: Integers
     ) -> Integers: ...
+
+@final
+class Cores:
+    def __new__(
+        cls, runner: Runner, space: Space, neighbors: Neighbors, labels: Integers
+    ) -> Self: ...
+    def expand(
+        self, runner: Runner, space: Space, beta: float | None
+    ) -> tuple[Integers, Integers]: ...
 
 @final
 class Graph:
@@ -118,6 +132,9 @@ def basin_tree(runner: Runner, space: Space, neighbors: Neighbors) -> _Tree: ...
 def basin_tree_of_graph(
     runner: Runner, starts: Integers, columns: _Int32s, distances: Reals
 ) -> _Tree: ...
+def natural_clusters(
+    runner: Runner, space: Space, neighbors: Neighbors
+) -> tuple[Integers, _Flags]: ...
 def cut_tree(runner: Runner, merges: Integers, clusters: int) -> Integers: ...
 def list_length(runner: Runner, space: Space, chains: int) -> int: ...
 def chain(runner: Runner, space: Space, neighbors: Neighbors, start: int) -> Integers: ...
@@ -133,9 +150,6 @@ def agreement_scores(
 ) -> Reals: ...
 def between(runner: Runner, space: Space, labels: Integers) -> tuple[Reals, Reals]: ...
 def medoid(runner: Runner, space: Space, indices: Integers) -> int: ...
-def expand(
-    runner: Runner, space: Space, neighbors: Neighbors, labels: Integers, beta: float | None
-) -> tuple[Integers, Integers]: ...
 def memberships(
     runner: Runner,
     features: Reals,

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from . import _checks, _core, _topology
-from ._basins import basin_tree
+from ._basins import natural_clusters
 from ._deepwalk import Corpus, deepwalk
 from ._dpc import default_cutoff
 from ._peaks import PeakClusterer
@@ -218,7 +218,7 @@ class DPCTF(PeakClusterer):
         if self.centers is not None and not self._appended:
             wanted = np.size(self.centers)
         if wanted is None and (self._chooses_centers or not self._appended):
-            wanted = basin_tree(runner, self._source).n_clusters
+            wanted = int(natural_clusters(runner, self._source).of_all.max()) + 1
         if wanted is not None:
             count = self._vectors.shape[1]
             if self.topology == "stable":

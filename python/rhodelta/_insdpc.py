@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
-from ._basins import basin_tree
+from ._basins import basin_tree, natural_clusters
 from ._peaks import PeakClusterer, leading_centers
 from ._source import Source
 from ._spreading import dask_client, spread
@@ -119,10 +119,10 @@ class _Attempt:
 def _for_each_k(runner: _core.Runner, source: Source, ks: list[int]) -> Iterator[_core.Ins]:
     done = 0
     while done < len(ks):
-        # The first k is often the last that is needed. The others may share their distances.
-        asked = ks[done:] if done else ks[:1]
+        # The first k is often the last that is needed. If it is not, most others are.
+        needed = len(ks) - done if done else 1
         lists = source.neighbors(runner, max(ks))
-        batch = _core.Ins.leading(runner, source.space(runner), lists, asked)
+        batch = _core.Ins.leading(runner, source.space(runner), lists, ks[done:], needed)
         done += len(batch)
         while batch:
             yield batch.pop(0)
@@ -133,12 +133,16 @@ def _attempts(
 ) -> Iterator[tuple[float, _Attempt]]:
     """Fit with each k, and score the result against the basin tree's."""
     source.neighbors(runner, max(_CANDIDATES))
-    tree = basin_tree(runner, source)
-    expected, _ = tree.cut(runner, n_clusters) if n_clusters else tree.natural_cut(noise=False)
     # Where the background goes is arbitrary, and would hide a good match.
-    counted = ~tree.noise
+    if n_clusters:
+        tree = basin_tree(runner, source)
+        expected, counted = tree.cut(runner, n_clusters)[0], ~tree.noise
+    else:
+        expected = natural_clusters(runner, source).with_noise
+        counted = expected >= 0
     expected = expected[counted]
-    for ins in _for_each_k(runner, source, ks):
+    # Every k agrees on a single cluster.
+    for ins in _for_each_k(runner, source, ks if expected.any() else ks[:1]):
         attempt = _Attempt(runner, source, ins)
         centers = leading_centers(runner, source, attempt.decision, n_clusters)
         labels = attempt.labels(runner, source, centers)

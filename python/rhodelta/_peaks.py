@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
-from ._basins import basin_tree
+from ._basins import natural_clusters
 from ._estimator import Clusterer
 from ._source import Source
 from ._types import Decision, Integers, Reals
@@ -25,7 +25,7 @@ def leading_centers(
     """The most prominent points overall or, without a count, in each of AutoPeaks' clusters."""
     if n_clusters is not None:
         return _core.top_centers(runner, *decision, int(n_clusters))
-    labels, _ = basin_tree(runner, source).natural_cut(noise=True)
+    labels = natural_clusters(runner, source).with_noise
     return _core.best_of_each(runner, decision[0], decision[1], labels)
 
 

@@ -31,7 +31,7 @@ class SparseSource(Source):
         if np.sum(values == 1) >= self.n > _core.BASIN_NEIGHBORS and values.max() == 1:
             raise ValueError("the sparse graph holds only links or connectivities; pass distances")
         diagonal = self._graph.diagonal()
-        if diagonal.max() > 0.02 * self._graph.data.max(initial=0):
+        if diagonal.max() > _core.DIAGONAL_ROUNDING * values.max(initial=0):
             row = diagonal.argmax()
             raise ValueError(
                 f"the sparse graph has {diagonal[row]} on its diagonal at row {row}, column {row}, "

@@ -71,6 +71,8 @@ def sampled_cluster_distances(model: Any, X: ArrayLike) -> ClusterDistances:
     labels, cap = _thinned(model.labels_, min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost))))
     # A cluster can be empty, when all of it is halo.
     tables, filled = np.full((2, count, count), np.nan), labels.max() + 1
+    if params["metric"] != "precomputed":
+        X, labels = X[labels >= 0], labels[labels >= 0]
     if filled:
         tables[:, :filled, :filled] = rhodelta.cluster_distances(X, labels, **params)
     return ClusterDistances(tables[0], tables[1], cap)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _checks, _core
 from . import _yacare_steps as steps
-from ._basins import basin_tree
+from ._basins import natural_clusters
 from ._estimator import Clusterer
 from ._functions import between
 from ._running import running
@@ -158,7 +158,7 @@ class YACARE(Clusterer):
         """A cap on the default stencil and run length, so that small clusters are not missed."""
         if self.criterion != "auto":
             return self._source.n
-        labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
+        labels = natural_clusters(runner, self._source).with_noise
         return max(2, int(np.bincount(labels[labels >= 0]).min()) // 4)
 
     def _default_width(self, runner: _core.Runner) -> int:
@@ -254,7 +254,7 @@ class YACARE(Clusterer):
         if not self.stencil_width_:
             return np.zeros(steps.N_CUTOFFS), 1.0
         if self.criterion == "auto":
-            labels, _ = basin_tree(runner, self._source).natural_cut(noise=True)
+            labels = natural_clusters(runner, self._source).with_noise
             return _core.agreement_scores(runner, labels, *line), 1.0
         settings = self.cutoff_floor, min_size
         if self._sweep is None or self._sweep[0] != settings:
@@ -270,7 +270,7 @@ class YACARE(Clusterer):
         if merge is None or not apart:
             return apart
         if isinstance(merge, str):
-            labels, _ = basin_tree(runner, self._source).natural_cut(noise=False)
+            labels = natural_clusters(runner, self._source).of_all
             return steps.group_by_majority(labels[self.ordering_], self.runs_)
         if np.iterable(merge):
             given = [_checks.indices("each group in merge", g, len(apart)).tolist() for g in merge]
@@ -293,9 +293,10 @@ class YACARE(Clusterer):
             self.scores_ = scores / unit / unit
         self.runs_ = steps.runs_at(self.stencil_, self.stencil_width_, self.cutoff_, min_size)
         self.groups_ = self._groups(runner)
-        labels = steps.label_runs(self.ordering_, self.runs_, self.groups_)
-        lists = source.neighbors(runner, 2)
-        self._set_clusters(*_core.expand(runner, source.space(runner), lists, labels, self.expand))
+        cores = steps.cores(
+            runner, source, steps.label_runs(self.ordering_, self.runs_, self.groups_)
+        )
+        self._set_clusters(*cores.expand(runner, source.space(runner), self.expand))
         self._between = None
         if self.n_clusters_ == 0:
             warnings.warn(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -70,6 +71,15 @@ def label_runs(order: Integers, runs: Integers, groups: Sequence[Sequence[int]])
         for run in group:
             labels[order[runs[run, 0] : runs[run, 1]]] = label
     return labels
+
+
+def cores(runner: _core.Runner, source: Source, labels: Integers) -> _core.Cores:
+    """Measuring the clusters is quadratic, so a `recut` that changes only β reuses it."""
+    measured, found = source.cache.get("cores", (None, None))
+    if not np.array_equal(measured, labels):
+        found = _core.Cores(runner, source.space(runner), source.neighbors(runner, 2), labels)
+        source.cache["cores"] = labels, found
+    return cast(_core.Cores, found)
 
 
 def group_by_majority(labels: Integers, runs: Integers) -> list[list[int]]:

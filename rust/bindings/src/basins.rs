@@ -42,6 +42,18 @@ pub fn basin_tree_of_graph(
     run(runner, |job| BasinTree::from_sparse(graph, job)).map(found)
 }
 
+/// Each point's cluster, and whether it is noise.
+#[pyfunction]
+pub fn natural_clusters(
+    runner: &Bound<Runner>,
+    space: &Space,
+    neighbors: &Neighbors,
+) -> PyResult<(Numbers, Owned<bool>)> {
+    let (labels, noise) =
+        run(runner, |job| basins::natural_clusters(&space.inner, &neighbors.0, job))?;
+    Ok((Numbers(labels), Owned(noise)))
+}
+
 /// The cluster of each leaf.
 #[pyfunction]
 pub fn cut_tree(runner: &Bound<Runner>, merges: Numbers, clusters: usize) -> PyResult<Numbers> {

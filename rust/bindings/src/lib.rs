@@ -20,7 +20,7 @@ mod _core {
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
-    use crate::basins::{basin_tree, basin_tree_of_graph, cut_tree};
+    use crate::basins::{basin_tree, basin_tree_of_graph, cut_tree, natural_clusters};
     #[pymodule_export]
     use crate::peaks::{
         Ins, best_of_each, distance_with_neighbors, dpc, follow_parents, halo, ins_similarity,
@@ -28,7 +28,7 @@ mod _core {
     };
     #[pymodule_export]
     use crate::reorder::{
-        agreement_scores, between, chain, expand, list_length, medoid, start_integrals, stencil,
+        Cores, agreement_scores, between, chain, list_length, medoid, start_integrals, stencil,
         variance_scores,
     };
     #[pymodule_export]
@@ -39,4 +39,6 @@ mod _core {
     use crate::topology::{Graph, memberships};
     #[pymodule_export]
     const BASIN_NEIGHBORS: usize = rhodelta_core::basins::NEIGHBORS;
+    #[pymodule_export]
+    const DIAGONAL_ROUNDING: f64 = rhodelta_core::DIAGONAL_ROUNDING;
 }

@@ -137,8 +137,10 @@ impl Ins {
         space: &Space,
         neighbors: &Neighbors,
         ks: Vec<usize>,
+        needed: usize,
     ) -> PyResult<Vec<Self>> {
-        let found = run(runner, |job| peaks::Ins::leading(&space.inner, &neighbors.0, &ks, job))?;
+        let found =
+            run(runner, |job| peaks::Ins::leading(&space.inner, &neighbors.0, &ks, needed, job))?;
         Ok(found.into_iter().map(Self).collect())
     }
 

@@ -97,16 +97,30 @@ pub fn medoid(runner: &Bound<Runner>, space: &Space, indices: Numbers) -> PyResu
     run(runner, |job| reorder::medoid(&space.inner, &indices.0, job))
 }
 
-/// The final labels and their medoids.
-#[pyfunction]
-pub fn expand(
-    runner: &Bound<Runner>,
-    space: &Space,
-    neighbors: &Neighbors,
-    labels: Numbers,
-    beta: Option<f64>,
-) -> PyResult<(Numbers, Numbers)> {
-    let (labels, medoids) =
-        run(runner, |job| reorder::expand(&space.inner, &neighbors.0, &labels.0, beta, job))?;
-    Ok((Numbers(labels), Numbers(medoids)))
+/// Clusters before their expansion.
+#[pyclass(frozen, module = "rhodelta._core")]
+pub struct Cores(reorder::Cores);
+
+#[pymethods]
+impl Cores {
+    #[new]
+    fn new(
+        runner: &Bound<Runner>,
+        space: &Space,
+        neighbors: &Neighbors,
+        labels: Numbers,
+    ) -> PyResult<Self> {
+        run(runner, |job| reorder::Cores::new(&space.inner, &neighbors.0, &labels.0, job)).map(Self)
+    }
+
+    /// The final labels and their medoids.
+    fn expand(
+        &self,
+        runner: &Bound<Runner>,
+        space: &Space,
+        beta: Option<f64>,
+    ) -> PyResult<(Numbers, Numbers)> {
+        let (labels, medoids) = run(runner, |job| self.0.expand(&space.inner, beta, job))?;
+        Ok((Numbers(labels), Numbers(medoids)))
+    }
 }

@@ -34,7 +34,7 @@ pub use error::{Error, Result};
 pub use job::Job;
 pub use search::{Backend, Neighbors};
 pub use simd::instruction_set;
-pub use space::{Element, Layout, Metric, Space, Values};
+pub use space::{DIAGONAL_ROUNDING, Element, Layout, Metric, Space, Values};
 pub use sparse::Rows;
 
 /// Stands for "no point" among indices, and for noise among labels. As an `i32` it is -1.

@@ -73,26 +73,15 @@ impl BasinTree {
         job: &Job,
         decide: impl FnOnce(&[f64]) -> Result<Peaks> + Send,
     ) -> Result<Self> {
-        let mut landscape = Landscape::new(graph, job)?;
-        let basins = climb::basins(graph, &landscape, job)?;
-        let (groups, borders) = borders::summarize(graph, &landscape, &basins, job)?;
-        landscape.weights = Vec::new();
-        let sizes = (0..groups.len()).map(|basin| basins.members.row(basin).len() as f64);
-
-        let by_valleys = || {
-            let mut judge = selection::Judge::new(graph, &landscape, groups.len())?;
-            let tree =
-                valleys::grow(&groups, &borders, |a, b, border| judge.weigh(a, b, border), job)?;
-            let mut clusters = judge.groups(&tree)?;
-            let noise =
-                noise::mark(graph, &landscape, &basins, &groups, &borders, &mut clusters, job)?;
-            Ok((tree, clusters, by_index(graph, &noise)?))
-        };
+        let terrain = Terrain::new(graph, job)?;
+        let Terrain { landscape, basins, borders, .. } = &terrain;
+        let sizes = (0..borders.len()).map(|basin| basins.members.row(basin).len() as f64);
+        let by_valleys = || terrain.find_clusters(graph, job);
         let by_gaps = || {
             let coarse = Hierarchy::of(graph, &basins.of, &basins.summits)?;
             if graph.len() > gaps::FINE {
                 memory::ensure::<u32>(graph.points() as u128)?;
-                return Ok((gaps::over_basins(sizes, &borders, job)?, coarse.clone(), coarse));
+                return Ok((gaps::over_basins(sizes, borders, job)?, coarse.clone(), coarse));
             }
             let mut nodes = memory::select(graph.len(), |_| true)?;
             nodes.sort_unstable_by_key(|&node| {
@@ -113,6 +102,47 @@ impl BasinTree {
         let (valleys, gaps) =
             (valleys.complete(valley_tree, &peaks, job)?, gaps.complete(gap_tree, &peaks, job)?);
         Ok(Self { valleys, gaps, clusters, noise, peaks })
+    }
+}
+
+/// Each point's cluster and whether it is noise, as in a [`BasinTree`], without the rest of it.
+pub fn natural_clusters(
+    space: &Space,
+    neighbors: &Neighbors,
+    job: &Job,
+) -> Result<(Vec<u32>, Vec<bool>)> {
+    let graph = &Graph::of_space(space, neighbors, job)?;
+    let terrain = Terrain::new(graph, job)?;
+    let (_, clusters, noise) = terrain.find_clusters(graph, job)?;
+    let labels = memory::tabulate(graph.len(), |node| clusters[terrain.basins.of[node] as usize])?;
+    Ok((by_index(graph, &labels)?, noise))
+}
+
+/// The basins of a graph, summed up.
+struct Terrain {
+    landscape: Landscape,
+    basins: climb::Basins,
+    groups: Vec<summary::Group>,
+    borders: borders::Borders,
+}
+
+impl Terrain {
+    fn new(graph: &Graph, job: &Job) -> Result<Self> {
+        let mut landscape = Landscape::new(graph, job)?;
+        let basins = climb::basins(graph, &landscape, job)?;
+        let (groups, borders) = borders::summarize(graph, &landscape, &basins, job)?;
+        landscape.weights = Vec::new();
+        Ok(Self { landscape, basins, groups, borders })
+    }
+
+    /// The valley tree, each basin's cluster, and the noise in input order.
+    fn find_clusters(&self, graph: &Graph, job: &Job) -> Result<(Tree, Vec<u32>, Vec<bool>)> {
+        let Self { landscape, basins, groups, borders } = self;
+        let mut judge = selection::Judge::new(graph, landscape, groups.len())?;
+        let tree = valleys::grow(groups, borders, |a, b, border| judge.weigh(a, b, border), job)?;
+        let mut clusters = judge.groups(&tree)?;
+        let noise = noise::mark(graph, landscape, basins, groups, borders, &mut clusters, job)?;
+        Ok((tree, clusters, by_index(graph, &noise)?))
     }
 }
 

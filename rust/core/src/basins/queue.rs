@@ -5,18 +5,22 @@ use std::collections::BinaryHeap;
 
 /// About this many entries are ordered at a time.
 const FRONT: usize = 256;
+/// What fewer entries refer to is in cache anyway.
+const LONG: usize = 1 << 13;
 
 /// Hands out its entries, lowest first.
 pub(super) struct Queue<T> {
     front: BinaryHeap<Reverse<T>>,
     /// Unordered piles, highest first, each with a bound below which no entry of it lies.
     piles: Vec<(T, Vec<T>)>,
+    is_long: bool,
 }
 
 impl<T: Copy + Ord> Queue<T> {
     pub fn new(entries: Vec<T>) -> Self {
         let lowest = entries.iter().copied().min();
         Self {
+            is_long: entries.len() > LONG,
             front: BinaryHeap::new(),
             piles: lowest.map(|low| (low, entries)).into_iter().collect(),
         }
@@ -30,7 +34,7 @@ impl<T: Copy + Ord> Queue<T> {
         }
     }
 
-    /// Takes the lowest entry. `expect` is shown each batch of those that will follow soon.
+    /// Takes the lowest entry. `expect` may load what the entries that follow soon will need.
     #[inline]
     pub fn pop(&mut self, expect: impl FnOnce(&[T])) -> Option<T> {
         if self.front.is_empty() {
@@ -40,7 +44,9 @@ impl<T: Copy + Ord> Queue<T> {
                 let bound = *pile.select_nth_unstable(half).1;
                 self.piles.push((bound, pile.split_off(half)));
             }
-            expect(&pile);
+            if self.is_long {
+                expect(&pile);
+            }
             self.front.extend(pile.into_iter().map(Reverse));
         }
         self.front.pop().map(|entry| entry.0)

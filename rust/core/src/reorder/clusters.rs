@@ -1,6 +1,6 @@
 //! Distances within and between clusters.
 
-use super::moments::{BLOCK, Sums};
+use super::moments::{BLOCK, Sums, diagonal_correction};
 use crate::error::require;
 use crate::{Job, NONE, Result, Rows, Space, memory};
 
@@ -74,7 +74,7 @@ pub fn between(space: &Space, labels: &[u32], job: &Job) -> Result<Between> {
                 / (size * theirs);
             let squares: f64 =
                 parts.map(|(len, part)| part[1] + len * theirs * (part[0] - mean).powi(2)).sum();
-            let correction = if own == other { size / (size - 1.0).max(1.0) } else { 1.0 };
+            let correction = if own == other { diagonal_correction(size as usize) } else { 1.0 };
             for entry in [own * clusters + other, other * clusters + own] {
                 out.means[entry] = mean * correction * space.magnitude();
                 out.deviations[entry] =

@@ -17,6 +17,7 @@ struct Core {
 }
 
 /// Sums over the pairs within each cluster, kept up to date as clusters gain members.
+#[derive(Clone)]
 struct Within {
     /// By position: the summed distance to the rest of its cluster.
     sums: Vec<f64>,
@@ -104,42 +105,56 @@ pub fn medoid(space: &Space, indices: &[u32], job: &Job) -> Result<u32> {
     Ok(space.index_of(Within::new(space.len(), 1)?.update(space, members, job)?[0].medoid))
 }
 
-/// Lets noise join clusters, and returns the final labels, largest cluster first, and medoids.
-///
-/// First, identical points all join the cluster of the first of them that has one. Then a noise
-/// point joins the cluster of its nearest medoid if that is closer than μ + `beta` σ.
-pub fn expand(
-    space: &Space,
-    neighbors: &Neighbors,
-    labels: &[u32],
-    beta: Option<f64>,
-    job: &Job,
-) -> Result<(Vec<u32>, Vec<u32>)> {
-    let twins = neighbors.first_twins(space)?;
-    require!(labels.len() == twins.len(), "labels must have one value for each point");
-    let mut shared = memory::filled(labels.len(), NONE)?;
-    for (&twin, &label) in twins.iter().zip(labels).rev().filter(|point| *point.1 != NONE) {
-        shared[twin as usize] = label;
-    }
-    let mut labels = memory::tabulate(labels.len(), |index| shared[twins[index] as usize])?;
-    let before = members(space, &labels, job)?;
-    let present = memory::select(before.len(), |cluster| !before.row(cluster).is_empty())?;
-    renumber(&mut labels, &present, before.len())?;
+/// Clusters before their expansion, with the sums that every β needs.
+pub struct Cores {
+    labels: Vec<u32>,
+    within: Within,
+    cores: Vec<Core>,
+}
 
-    let mut within = Within::new(space.len(), present.len())?;
-    if let Some(beta) = beta {
+impl Cores {
+    /// Measures the clusters, once identical points have all joined the cluster of the first of
+    /// them that has one.
+    pub fn new(space: &Space, neighbors: &Neighbors, labels: &[u32], job: &Job) -> Result<Self> {
+        let twins = neighbors.first_twins(space)?;
+        require!(labels.len() == twins.len(), "labels must have one value for each point");
+        let mut shared = memory::filled(labels.len(), NONE)?;
+        for (&twin, &label) in twins.iter().zip(labels).rev().filter(|point| *point.1 != NONE) {
+            shared[twin as usize] = label;
+        }
+        let mut labels = memory::tabulate(labels.len(), |index| shared[twins[index] as usize])?;
+        let before = members(space, &labels, job)?;
+        let present = memory::select(before.len(), |cluster| !before.row(cluster).is_empty())?;
+        renumber(&mut labels, &present, before.len())?;
+
+        let mut within = Within::new(space.len(), present.len())?;
         let cores = within.update(space, members(space, &labels, job)?, job)?;
-        join_noise(space, &cores, beta, &mut labels, job)?;
+        Ok(Self { labels, within, cores })
     }
-    let after = members(space, &labels, job)?;
-    let mut by_size = memory::select(after.len(), |_| true)?;
-    by_size.sort_by_key(|&cluster| std::cmp::Reverse(after.row(cluster as usize).len()));
-    let cores = within.update(space, after, job)?;
-    renumber(&mut labels, &by_size, cores.len())?;
-    Ok((
-        labels,
-        by_size.iter().map(|&cluster| space.index_of(cores[cluster as usize].medoid)).collect(),
-    ))
+
+    /// Lets noise join clusters, and returns the final labels, largest cluster first, and medoids.
+    ///
+    /// A noise point joins the cluster of its nearest medoid if that is closer than μ + `beta` σ.
+    pub fn expand(
+        &self,
+        space: &Space,
+        beta: Option<f64>,
+        job: &Job,
+    ) -> Result<(Vec<u32>, Vec<u32>)> {
+        require!(self.labels.len() == space.len(), "the clusters belong to other points");
+        memory::ensure::<[f64; 3]>(space.len() as u128)?;
+        let (mut labels, mut within) = (self.labels.clone(), self.within.clone());
+        if let Some(beta) = beta {
+            join_noise(space, &self.cores, beta, &mut labels, job)?;
+        }
+        let after = members(space, &labels, job)?;
+        let mut by_size = memory::select(after.len(), |_| true)?;
+        by_size.sort_by_key(|&cluster| std::cmp::Reverse(after.row(cluster as usize).len()));
+        let cores = within.update(space, after, job)?;
+        renumber(&mut labels, &by_size, cores.len())?;
+        let medoid = |&cluster: &u32| space.index_of(cores[cluster as usize].medoid);
+        Ok((labels, by_size.iter().map(medoid).collect()))
+    }
 }
 
 /// Replaces each label by its place in `order`.

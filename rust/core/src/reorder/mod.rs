@@ -14,7 +14,7 @@ mod stencil;
 
 pub use chain::{chain, list_length};
 pub use clusters::{Between, between};
-pub use expand::{expand, medoid};
+pub use expand::{Cores, medoid};
 pub use runs::Sweep;
 pub use starts::start_integrals;
 pub use stencil::stencil;

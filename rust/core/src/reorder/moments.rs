@@ -113,9 +113,14 @@ fn accumulate(
     }
 }
 
+/// Makes up for the zeros on the diagonal of a cluster's block of distances.
+pub(super) fn diagonal_correction(size: usize) -> f64 {
+    size as f64 / size.saturating_sub(1).max(1) as f64
+}
+
 /// A cluster's μ and σ², from the sums over its whole `size` x `size` block of distances.
 pub(super) fn spread(size: usize, [first, second]: [f64; 2]) -> [f64; 2] {
-    let (entries, correction) = ((size * size) as f64, size as f64 / (size - 1).max(1) as f64);
+    let (entries, correction) = ((size * size) as f64, diagonal_correction(size));
     let mean = first / entries;
     [mean * correction, (second / entries - mean * mean).max(0.0) * correction]
 }

@@ -8,9 +8,10 @@ use crate::job::{no_scratch, spans};
 use crate::simd::*;
 use crate::{Job, Result, memory};
 
-/// As shares of the largest entry. Single-precision RMSD programs lose half their digits near
-/// zero, so a diagonal can be far less exact than the rest.
-const DIAGONAL_ROUNDING: f64 = 0.02;
+/// The share of the largest distance that may stand on the diagonal. Single-precision RMSD
+/// programs lose half their digits near zero, so it can be far less exact than the rest.
+pub const DIAGONAL_ROUNDING: f64 = 0.02;
+/// Likewise as shares of the largest distance.
 const ASYMMETRY_ROUNDING: f64 = 1e-3;
 const NEGATIVE_ROUNDING: f64 = 1e-6;
 

@@ -11,8 +11,8 @@ mod points;
 mod rmsd;
 mod tile;
 
-pub use matrix::Layout;
 use matrix::Matrix;
+pub use matrix::{DIAGONAL_ROUNDING, Layout};
 pub(crate) use points::Points;
 pub(crate) use tile::Tile;
 

@@ -88,26 +88,36 @@ macro_rules! with_norm {
 }
 pub(crate) use with_norm;
 
-/// Reduced distances from each of eight rows to the eight points of a panel.
+/// Reduced distances from each of eight rows to the eight points of each panel.
 #[inline(always)]
-pub(crate) fn panel_to_rows<S: Simd, N: Norm>(
+pub(crate) fn panels_to_rows<S: Simd, N: Norm, const P: usize>(
     simd: S,
     norm: N,
-    panel: &[Lanes],
+    mut panels: [&[Lanes]; P],
     rows: &[&[f64]; LANES],
-) -> [Vector<S>; LANES] {
-    let mut sums = [Vector::splat(simd, 0.0); LANES];
+) -> [[Vector<S>; LANES]; P] {
+    let (dim, zero) = (panels[0].len(), Vector::splat(simd, 0.0));
+    let mut sums = [[zero; LANES]; P];
     // Narrow registers cannot hold eight sums.
     let step = if is_wide(simd) { LANES } else { LANES / 2 };
     for first in (0..LANES).step_by(step) {
         let mut rows = *rows;
         for row in &mut rows {
-            *row = &row[..panel.len()];
+            *row = &row[..dim];
         }
-        for column in 0..panel.len() {
-            let values = panel[column].load(simd);
+        for panel in &mut panels {
+            *panel = &panel[..dim];
+        }
+        for column in 0..dim {
+            let mut values = [zero; P];
+            for p in 0..P {
+                values[p] = panels[p][column].load(simd);
+            }
             for r in first..first + step {
-                sums[r] = norm.add(sums[r], norm.gap(values - rows[r][column], column));
+                for p in 0..P {
+                    sums[p][r] =
+                        norm.add(sums[p][r], norm.gap(values[p] - rows[r][column], column));
+                }
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::norm::{for_each_column, panel_to_rows, with_norm};
+use super::norm::{Norm, for_each_column, panels_to_rows, with_norm};
 use super::{Element, Metric, order, rmsd};
 use crate::error::require;
 use crate::job::no_scratch;
@@ -187,16 +187,41 @@ impl Points {
         with_norm!(self, simd, norm => {
             for (group, out) in rows.chunks(LANES).zip(out.chunks_mut(LANES * width)) {
                 let rows = self.rows(group);
-                for (p, panel) in panels.chunks_exact(self.dim).enumerate() {
-                    let reduced = panel_to_rows(simd, norm, panel, &rows);
-                    for r in 0..LANES {
-                        if r < group.len() {
-                            out[r * width + p] = Lanes::of(self.finish(reduced[r]));
-                        }
-                    }
+                // Two panels at once halve the loads, which otherwise limit the speed.
+                let paired = if is_wide(simd) && self.dim > LANES { width / 2 * 2 } else { 0 };
+                for first in (0..paired).step_by(2) {
+                    self.measure::<_, _, 2>(simd, norm, &rows, panels, first, out);
+                }
+                for first in paired..width {
+                    self.measure::<_, _, 1>(simd, norm, &rows, panels, first, out);
                 }
             }
         });
+    }
+
+    /// Fills `P` vectors from `first` on in each of the up to eight rows of `out`.
+    #[inline(always)]
+    fn measure<S: Simd, N: Norm, const P: usize>(
+        &self,
+        simd: S,
+        norm: N,
+        rows: &[&[f64]; LANES],
+        panels: &[Lanes],
+        first: usize,
+        out: &mut [Lanes],
+    ) {
+        let (width, mut chosen) = (panels.len() / self.dim, [panels; P]);
+        for p in 0..P {
+            chosen[p] = &panels[(first + p) * self.dim..][..self.dim];
+        }
+        let reduced = panels_to_rows(simd, norm, chosen, rows);
+        for r in 0..LANES {
+            for p in 0..P {
+                if let Some(out) = out.get_mut(r * width + first + p) {
+                    *out = Lanes::of(self.finish(reduced[p][r]));
+                }
+            }
+        }
     }
 }
 

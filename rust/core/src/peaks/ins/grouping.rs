@@ -10,7 +10,7 @@ use crate::{Job, Result, Rows, memory};
 /// A group whose table of summed distances would have more entries than this is halved.
 pub(super) const LARGEST_TABLE: usize = 1 << 23;
 /// Above this many cycles a point, a second order is worth a try.
-const DEAR: f64 = 30_000.0;
+const DEAR: f64 = 100_000.0;
 /// Odd, so that the median lies in the middle of a layer.
 const LAYERS: usize = 7;
 

@@ -14,11 +14,13 @@ pub(super) enum Method {
 
 impl Method {
     /// Prepares the first of `sharings`, and those after it that can share its distances.
+    ///
+    /// About `needed` of them are expected to be used.
     pub fn prepare<'a>(
-        sharings: impl ExactSizeIterator<Item = Result<Sharing<'a>>>,
+        sharings: impl Iterator<Item = Result<Sharing<'a>>>,
+        needed: usize,
         job: &Job,
     ) -> Result<Vec<(Sharing<'a>, Self)>> {
-        let offered = sharings.len() as f64;
         let mut batch = Vec::new();
         // The cycles and stored pairs, for each point, that the sweep would save and need.
         let (mut saved, mut pairs) = (0.0, 0.0);
@@ -29,7 +31,8 @@ impl Method {
             let saving = grouping.cost - sweep::adding_cost(&sharing, grouping.row_length);
             let fare = if batch.is_empty() { sweep::distance_cost(sharing.space) } else { 0.0 };
             pairs += grouping.row_length;
-            let joins = saving > fare / offered && pairs <= sweep::most_pairs(sharing.space);
+            let joins =
+                saving > fare / needed.max(1) as f64 && pairs <= sweep::most_pairs(sharing.space);
             if joins || batch.is_empty() {
                 batch.push((sharing, Self::Groups(grouping)));
             }

@@ -30,16 +30,18 @@ pub struct Ins {
 
 impl Ins {
     /// Computes densities from the first `k` of each point's `neighbors`, for the first `k` of
-    /// `ks` and for as many after it as can share its distances.
+    /// `ks` and for as many after it as can share its distances. The caller expects to use
+    /// about `needed` of them.
     pub fn leading(
         space: &Space,
         neighbors: &Neighbors,
         ks: &[usize],
+        needed: usize,
         job: &Job,
     ) -> Result<Vec<Self>> {
         let sharings =
             ks.iter().map(|&k| Sharing::new(space, neighbors, k, job)?.without_copies(job));
-        let batch = Method::prepare(sharings, job)?;
+        let batch = Method::prepare(sharings, needed, job)?;
         batch.into_iter().map(|(sharing, method)| Self::new(sharing, &method, job)).collect()
     }
 
@@ -137,7 +139,7 @@ pub fn shared_neighbors(space: &Space, k: usize, job: &Job) -> Result<(Rows<u32>
 pub fn ins_similarity(space: &Space, k: usize, job: &Job) -> Result<(Rows<u32>, Vec<f64>)> {
     let neighbors = space.neighbors(k, job)?;
     let sharing = std::iter::once(Sharing::new(space, &neighbors, k, job));
-    let (sharing, method) = &Method::prepare(sharing, job)?[0];
+    let (sharing, method) = &Method::prepare(sharing, 1, job)?[0];
     sparse_matrix(sharing, |row| row.ins, |take| method.for_each_row(sharing, true, take, job), job)
 }
 

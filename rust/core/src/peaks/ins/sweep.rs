@@ -1,6 +1,8 @@
 //! Ins from one pass over the triangle of all distances, for many dimensions, where the
 //! surroundings of a few points already cover most of the data.
 
+use std::ops::Range;
+
 use super::groups::add_rows;
 use super::sharing::{Counter, Row, Sharing, Take};
 use crate::job::{no_scratch, spans};
@@ -54,7 +56,7 @@ impl Halves {
             let below = &mut distances[first * WIDTH..];
             measure_below(space, &positions[strip.clone()], &positions[first..], below, job)?;
             let mut added = 0;
-            for (sharing, Self { pattern, sums }) in &mut by_k {
+            for (sharing, halves) in &mut by_k {
                 // A longer list starts with the shorter, whose sums are at hand.
                 let tasks = summed.chunks_mut(256 * WIDTH).enumerate();
                 job.share(tasks, no_scratch, |(), (task, out)| {
@@ -69,18 +71,42 @@ impl Halves {
                     Ok(())
                 })?;
                 added = sharing.k;
-                let summed: &[f64] = bytemuck::cast_slice(&summed);
-                sums.fill(job, no_scratch, |(), j, sums| {
-                    for &q in sharing.list(j).iter().filter(|&&q| strip.contains(&(q as usize))) {
-                        for (sum, &i) in sums.iter_mut().zip(pattern.row(j)) {
-                            *sum += summed[i as usize * STRIP + q as usize - first];
-                        }
-                    }
-                })?;
+                halves.add_strip(sharing, strip.clone(), bytemuck::cast_slice(&summed), job)?;
             }
             job.advance(n - first)?;
         }
         Ok(all)
+    }
+
+    /// `summed` holds, for each point, the distances from its neighbours to each of the strip.
+    fn add_strip(
+        &mut self,
+        sharing: &Sharing,
+        strip: Range<usize>,
+        summed: &[f64],
+        job: &Job,
+    ) -> Result<()> {
+        let listers = |q: usize| sharing.listed_by.row(q);
+        let mut listings = memory::with_capacity(strip.clone().map(|q| listers(q).len()).sum())?;
+        for (column, q) in strip.enumerate() {
+            listings.extend(listers(q).iter().map(|&j| (j as usize, column)));
+        }
+        listings.sort_unstable();
+        let by_lister: Vec<_> = listings.chunk_by(|a, b| a.0 == b.0).collect();
+        let (pattern, out) = (&self.pattern, Scatter::new(&mut self.sums.items));
+        job.share(by_lister.chunks(16), no_scratch, |(), some| {
+            for listings in some {
+                let (start, sharers) = (pattern.starts[listings[0].0], pattern.row(listings[0].0));
+                // SAFETY: each lister's row belongs to one task.
+                let sums = unsafe { out.piece(start, sharers.len()) };
+                for &(_, column) in *listings {
+                    for (sum, &i) in sums.iter_mut().zip(sharers) {
+                        *sum += summed[i as usize * STRIP + column];
+                    }
+                }
+            }
+            Ok(())
+        })
     }
 
     fn zeroed(sharing: &Sharing, job: &Job) -> Result<Self> {
