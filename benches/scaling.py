@@ -13,9 +13,10 @@ from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
+from unittest import mock
 
 import data
-from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks
+from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks, nearest_neighbors
 from timing import best_time, seconds, table, write_section
 
 MODELS = {
@@ -26,6 +27,12 @@ MODELS = {
     "YACARE()": YACARE,
 }
 PEAKS = list(MODELS)[:3]
+# Tells glibc to keep freed pages, so that a second fit does not pay the system for them again.
+KEEP_PAGES = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**40),
+}
 
 
 def child(name: str, n: int, dim: int, task: str) -> list[float]:
@@ -73,16 +80,27 @@ def threads() -> Iterator[list[str]]:
         yield [f"`{shape[0]}`", "{:,} x {}".format(*shape[1:]), *cells]
 
 
+def handover() -> Iterator[list[str]]:
+    for dim in (4, 6, 8, 10, 12, 16, 24):
+        X, cells = data.unlike_blobs("sorted", 50_000, dim), []
+        for search in ("auto", "tree", "screen"):
+            with mock.patch.dict(os.environ, RHODELTA_SEARCH=search):
+                cells.append(seconds(best_time(partial(nearest_neighbors, X, 15), patience=0.5)[0]))
+        yield [f"50,000 x {dim}", *cells]
+
+
 def growth() -> Iterator[list[str]]:
     for name in MODELS:
         n = 10**7 if name in PEAKS else 100_000
         (time, peak), smaller = measure(name, n, 2), measure(name, n // 10, 2)[0]
+        kept = [measure(name, size, 2, **KEEP_PAGES)[0] for size in (n, n // 10)]
         wait = measure(name, n, 2, "interrupt")[0]
         yield [
             f"`{name}`",
             f"{n:,}",
             seconds(time),
             f"{time / smaller:.1f}",
+            f"{kept[0] / kept[1]:.1f}",
             f"{peak / n:,.0f}",
             seconds(wait),
         ]
@@ -95,10 +113,14 @@ def main() -> None:
         "points",
         "time",
         "over a tenth as many",
+        "the same, pages kept",
         "peak bytes a point",
         "longest wait after Ctrl-C",
     ]
-    text = f"{table(header, threads())}\n\n{table(second, growth())}"
+    third = ["`nearest_neighbors(X, 15)` on a Gaussian", "as chosen", "tree", "scan"]
+    text = "\n\n".join(
+        [table(header, threads()), table(second, growth()), table(third, handover())]
+    )
     if "--write-docs" in sys.argv:
         write_section("scaling", text)
 
