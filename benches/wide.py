@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import num_obs_y
 from sklearn.datasets import load_digits
 
 import data
@@ -30,6 +31,7 @@ class Input:
     X: np.ndarray
     options: dict[str, Any] = field(default_factory=dict)
     models: dict[type, Any] = field(default_factory=dict)
+    unfinished: set[str] = field(default_factory=set)
 
     def fit(self, estimator: type) -> Any:
         self.models[estimator] = estimator(**self.options).fit(self.X)
@@ -74,11 +76,13 @@ def _recut(estimator: type, change: dict[str, Any], given: Input) -> Callable[[]
 
 
 def _stencil(given: Input) -> Callable[[], object]:
-    n = len(given.fitted(AutoPeaks).labels_)
+    n = num_obs_y(given.X) if given.X.ndim == 1 else len(given.X)
     return given.call(rhodelta.stencil, np.arange(n), n // 200 + 1)
 
 
 def applies(name: str, given: Input) -> bool:
+    if name.endswith(".recut") and name.replace(".recut", "()") in given.unfinished:
+        return False
     if "DPCTF" in name:
         return given.options.get("metric") not in ("precomputed", "rmsd")
     if name == "pairwise_distances":
@@ -111,6 +115,9 @@ def rows(inputs: dict[str, Input], only: list[str], limit: int) -> Iterator[list
                 cell(partial(prepare, given), limit) if applies(name, given) else ""
                 for given in inputs.values()
             ]
+            for given, text in zip(inputs.values(), cells, strict=True):
+                if text.startswith("over"):
+                    given.unfinished.add(name)
             if any(cells):
                 yield [name, *cells]
 

@@ -43,7 +43,7 @@ def as_floats(X: ArrayLike, metric: str) -> Floats:
     return np.require(array, requirements=["A"] if by_columns else ["C", "A"])
 
 
-def _count_points(shape: tuple[int, ...], metric: str) -> int:
+def count_points(shape: tuple[int, ...], metric: str) -> int:
     match metric, shape:
         case "precomputed", (length,) if math.comb(n := math.isqrt(2 * length) + 1, 2) == length:
             return n
@@ -99,7 +99,7 @@ class Source:
     ) -> None:
         self.metric = _checks.choice("metric", metric, METRICS)
         self.array = as_floats(X, metric)
-        self.n = _count_points(self.array.shape, metric)
+        self.n = count_points(self.array.shape, metric)
         self.settings = _settings(self.array, metric, period, atom_weights)
         self.cache: dict[str, Any] = {}
 

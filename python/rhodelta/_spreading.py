@@ -57,33 +57,24 @@ def spread(
     parts: Sequence[Part],
 ) -> list[Outcome]:
     """Run ``task`` for each part. A worker gets the data once, and keeps what it builds on it."""
-    with _keeping_replicas(client):
-        return _run_all(client, task, source, parts)
-
-
-def _run_all(
-    client: Any,
-    task: Callable[[_core.Runner, Source, Part], Outcome],
-    source: Source,
-    parts: Sequence[Part],
-) -> list[Outcome]:
     from distributed import as_completed
 
     outcomes: dict[int, Outcome] = {}
     # Dask reruns a lost worker's tasks, but gives up if it held the last copy of the data.
-    for _ in range(_ATTEMPTS):
-        shipped = client.scatter(source, broadcast=True, hash=False)
-        waiting = {
-            client.submit(_on_worker, part, task, shipped, pure=False): number
-            for number, part in enumerate(parts)
-            if number not in outcomes
-        }
-        try:
-            for future in as_completed(waiting, loop=client.loop):
-                if not future.cancelled():
-                    outcomes[waiting[future]] = future.result()
-        finally:
-            client.cancel([*waiting, shipped])
-        if len(outcomes) == len(parts):
-            return [outcomes[number] for number in range(len(parts))]
+    with _keeping_replicas(client):
+        for _ in range(_ATTEMPTS):
+            shipped = client.scatter(source, broadcast=True, hash=False)
+            waiting = {
+                client.submit(_on_worker, part, task, shipped, pure=False): number
+                for number, part in enumerate(parts)
+                if number not in outcomes
+            }
+            try:
+                for future in as_completed(waiting, loop=client.loop):
+                    if not future.cancelled():
+                        outcomes[waiting[future]] = future.result()
+            finally:
+                client.cancel([*waiting, shipped])
+            if len(outcomes) == len(parts):
+                return [outcomes[number] for number in range(len(parts))]
     raise RuntimeError(f"the Dask cluster lost the data {_ATTEMPTS} times")

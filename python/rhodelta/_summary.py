@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 import rhodelta
 
+from ._source import count_points
+
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9
 _FEWEST_PER_CLUSTER = 20
@@ -59,7 +61,7 @@ def distances_between(
     """Return a block of a square or condensed distance matrix."""
     if matrix.ndim == 2:
         return matrix[np.ix_(rows, columns)]
-    n = round((1 + np.sqrt(1 + 8 * len(matrix))) / 2)
+    n = count_points(matrix.shape, "precomputed")
     low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
     return np.where(low == high, 0, matrix[low * (2 * n - low - 3) // 2 + high - 1])
 
@@ -71,7 +73,7 @@ def sampled_cluster_distances(model: Any, X: ArrayLike) -> ClusterDistances:
     labels, cap = _thinned(model.labels_, min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost))))
     # A cluster can be empty, when all of it is halo.
     tables, filled = np.full((2, count, count), np.nan), labels.max() + 1
-    if params["metric"] != "precomputed":
+    if cap is not None and params["metric"] != "precomputed":
         X, labels = X[labels >= 0], labels[labels >= 0]
     if filled:
         tables[:, :filled, :filled] = rhodelta.cluster_distances(X, labels, **params)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::memory::{self, Scatter};
 use crate::search::{Hit, Levels};
-use crate::{Job, NONE, Neighbors, Result, Space};
+use crate::{Job, Neighbors, Result, Space};
 
 /// The longest neighbour list that AutoPeaks uses, the point itself included.
 pub const NEIGHBORS: usize = 15;
@@ -51,10 +51,7 @@ impl<'a> Graph<'a> {
         let is_first =
             |position: usize| self.index[self.node_at(position)] == space.index[position];
         let firsts = memory::select(space.len(), is_first)?;
-        let levels = Levels::new(
-            space,
-            memory::tabulate(space.len(), |p| if is_first(p) { 0 } else { NONE })?,
-        )?;
+        let levels = Levels::showing(space, is_first)?;
         let mut far = memory::filled(self.len(), Hit::NOTHING)?;
         let out = Scatter::new(&mut far);
         // SAFETY: each node is handed over once.
@@ -119,10 +116,7 @@ impl<'a> Graph<'a> {
         })?;
         let mut crowded = memory::select(firsts.len(), |node| !complete[node])?;
         crowded.iter_mut().for_each(|node| *node = firsts[*node as usize]);
-        let levels = Levels::new(
-            space,
-            memory::tabulate(n, |p| if is_first(&(p as u32)) { 0 } else { NONE })?,
-        )?;
+        let levels = Levels::showing(space, |p| is_first(&(p as u32)))?;
         let again = |_, hits: &[Hit]| {
             store(&mut hits.iter().map(|hit| (hit.position, hit.distance)), hits[0].position);
         };

@@ -19,7 +19,7 @@ pub(super) struct Bridges {
 impl Bridges {
     pub fn new(space: &Space) -> Result<Self> {
         let nearest = memory::with_capacity(space.len())?.into();
-        Ok(Self { levels: Levels::new(space, memory::zeros(space.len())?)?, known: 0, nearest })
+        Ok(Self { levels: Levels::showing(space, |_| true)?, known: 0, nearest })
     }
 
     /// The labelled and the unlabelled end.

@@ -61,6 +61,11 @@ impl Levels {
         Ok(Self { shape, nodes: shape.minima(&points)?, points })
     }
 
+    /// Levels that show the points which pass `keep`, and hide the rest.
+    pub fn showing(space: &crate::Space, keep: impl Fn(usize) -> bool + Sync) -> Result<Self> {
+        Self::new(space, memory::tabulate(space.len(), |p| if keep(p) { 0 } else { NONE })?)
+    }
+
     #[inline]
     pub fn of(&self, position: u32) -> u32 {
         self.points[position as usize]

@@ -68,7 +68,7 @@ impl<'a> Unvisited<'a> {
         let everyone = || memory::select(n, |_| true);
         let method = match space.tree_for_nearest(true, job)? {
             Some(indexed) => {
-                let levels = (0..chains).map(|_| Levels::new(space, memory::zeros(n)?));
+                let levels = (0..chains).map(|_| Levels::showing(space, |_| true));
                 Method::Tree { indexed, levels: levels.collect::<Result<_>>()?, panel: Vec::new() }
             }
             None if space.is_matrix() => {

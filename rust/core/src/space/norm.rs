@@ -67,16 +67,17 @@ impl<N: Norm> Norm for Periodic<'_, N> {
 }
 
 /// Evaluates the expression with the best instruction set and the norm of `$points`.
+#[rustfmt::skip]
 macro_rules! with_norm {
     ($points:expr, $simd:pat, $norm:ident => $body:expr) => {{
         use $crate::space::Metric::Manhattan;
         use $crate::space::norm::{Absolute, Periodic, Squares};
         macro_rules! run {
-                                                    ($chosen:expr) => {{
-                                                        let $norm = $chosen;
-                                                        $crate::simd::vectorized!($simd => $body)
-                                                    }};
-                                                }
+            ($chosen:expr) => {{
+                let $norm = $chosen;
+                $crate::simd::vectorized!($simd => $body)
+            }};
+        }
         match ($points.metric, $points.periods.as_deref()) {
             (Manhattan, None) => run!(Absolute),
             (Manhattan, Some(periods)) => run!(Periodic(Absolute, periods)),

@@ -31,11 +31,9 @@ impl Graph {
         update: impl Fn(&mut Modes, Modes, usize) + Sync,
         job: &Job,
     ) -> Result<()> {
-        job.share(
-            out.chunks_mut(TASK).zip(spans(block.len(), TASK)),
-            no_scratch,
-            |(), (out, nodes)| {
-                vectorized!(simd => for (out, node) in out.iter_mut().zip(nodes) {
+        let tasks = out.chunks_mut(TASK).zip(spans(block.len(), TASK));
+        job.share(tasks, no_scratch, |(), (out, nodes)| {
+            vectorized!(simd => for (out, node) in out.iter_mut().zip(nodes) {
                 let mut sums = [Vector::splat(simd, 0.0); 2];
                 for &link in self.links.row(node) {
                     let (halves, root) = (block[link as usize].as_chunks().0, roots[link as usize]);
@@ -47,8 +45,7 @@ impl Graph {
                 update(out, bytemuck::cast(row), node);
             });
             Ok(())
-            },
-        )
+        })
     }
 
     /// One over the root of each degree.
