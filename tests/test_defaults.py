@@ -28,6 +28,12 @@ def test_hubs_in_many_dimensions_are_not_clusters(n, dim, kind):
         assert AutoPeaks().fit(data.unlike_blobs(kind, n, dim, seed)).n_clusters_ == 1
 
 
+def test_small_weak_clusters_in_many_dimensions_are_not_taken_for_hubs():
+    rng, truth = np.random.default_rng(0), np.arange(10).repeat(20)
+    X = 0.45 * rng.normal(size=(10, 200))[truth] + rng.normal(size=(200, 200))
+    assert adjusted_rand_score(truth, AutoPeaks().fit_predict(X)) > 0.7
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("dim", [2, 50])
 @pytest.mark.parametrize(

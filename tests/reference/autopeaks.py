@@ -103,7 +103,9 @@ class Terrain:
         chance = sqrt(
             (log(n) if self.is_line else -log_share) * self.dimension * flow / weights.sum()
         )
-        holding = all(self.border(g, ~g)[0].sum() < g.sum() * flow / 3 for g in (a, b))
+        holding = all(
+            self.border(g, ~g)[0].sum() < g.sum() * flow * (~g).mean() / 2 for g in (a, b)
+        )
         return escape, np.clip(contrast, 0.3, 6.3), holding and depth > 0.6 + 0.35 * chance, holding
 
 

@@ -23,8 +23,8 @@ const NEARLY_ALL: f64 = 0.95;
 /// each standard error.
 const BIAS: f64 = 0.6;
 const CHANCE: f64 = 0.35;
-/// Past this share of a group's flow, the edges that leave it outweigh those within it.
-const LEAKY: f64 = 1.0 / 3.0;
+/// A cluster leaks less than this share of what as many random nodes would.
+const LEAKY: f64 = 0.5;
 
 /// Weighs each merge as it happens.
 pub(super) struct Judge {
@@ -70,7 +70,8 @@ impl Judge {
         let contrast = VALLEY * valley + NECK * neck + SHARE * log_share + self.trust;
         self.contrasts.push(contrast.clamp(FLOOR, CEILING));
         // In many dimensions a hub's followers leak in all directions, so each border looks thin.
-        let holding = [a, b].iter().all(|group| group.leak < LEAKY * group.size * self.flow);
+        let by_chance = |group: &Group| self.flow * joint_size(group.size, self.nodes - group.size);
+        let holding = [a, b].iter().all(|group| group.leak < LEAKY * by_chance(group));
         self.holding.push(holding);
         // The more groups this small there are, the deeper the deepest valley that chance makes.
         // On a line, a dip at any one point is a whole border.
