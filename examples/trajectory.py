@@ -3,6 +3,7 @@
     python examples/trajectory.py [MD.tpr MD.xtc]
 
 Without arguments it makes a toy trajectory: a chain that is by turns straight, bent and folded.
+It needs the extras ``md`` and ``plot``.
 """
 
 import sys

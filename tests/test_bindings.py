@@ -106,6 +106,9 @@ class Arguments:
                 return self.pick([False, True])
             case "str":
                 return "other" if self.odd() else self.pick(WORDS[name])
+            case "int" if name == "length":
+                # Billions of nodes may be granted, and would then fill the machine's memory.
+                return self.pick([0, 2**62, 2**64 - 1] if self.odd() else [1, 2, 6])
             case "int":
                 return self.pick(
                     ODD_INTS if self.odd() and name not in REPEATS else [1, 1, 2, 3, 6, self.n]

@@ -224,7 +224,7 @@ def test_a_failed_run_changes_nothing(monkeypatch, how):
         ("auto .", "Is a directory"),
         ("auto in.csv -k 500", "500"),
         ("auto in.csv -k 0", "a whole number from 1"),
-        ("auto in.csv --halo", "unrecognized"),
+        ("auto in.csv --halo", "--halo (see rhodelta auto --help)"),
         ("auto in.csv --columns z", "no column 'z'"),
         ("auto in.csv --truth species", "neither a file nor a column"),
         ("auto in.csv --select protein", "--select does not apply"),

@@ -261,6 +261,13 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"rhodelta: error: {message} (see {self.prog} --help)\n")
 
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        # Refused here and not by the top parser, so that the error points to the method's help.
+        known, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            self.error(f"unrecognized arguments: {' '.join(unknown)}")
+        return known, unknown
+
 
 def make_parser() -> argparse.ArgumentParser:
     """Build the parser. An option of a method or of `read` is in the result only if given."""
