@@ -43,7 +43,7 @@ def child(name: str, n: int, dim: int, task: str) -> list[float]:
         Path("/proc/self/clear_refs").write_text("5")
         first = best_time(lambda: MODELS[name]().fit(X), patience=1e-9)[0]
         peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
-        again = best_time(lambda: MODELS[name]().fit(X), patience=2)[0] if first < 20 else first
+        again = best_time(lambda: MODELS[name]().fit(X), patience=5)[0] if first < 20 else first
         return [min(first, again), peak]
     signal.signal(signal.SIGINT, signal.default_int_handler)
     waits = []

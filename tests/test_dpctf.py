@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.stats import chisquare
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
@@ -29,7 +30,11 @@ def build(source, radius, min_degree, listed=0):
     lists = source.neighbors(RUNNER, min_degree + 1 + listed)
     graph = _core.Graph(RUNNER, source.space(RUNNER), lists, radius, min_degree)
     links, starts = graph.links()
-    return graph, csr_array((np.ones(len(links)), links, starts), shape=(source.n,) * 2).toarray()
+    adjacency = csr_array((np.ones(len(links)), links, starts), shape=(source.n,) * 2)
+    component = connected_components(adjacency)[1]
+    lowest = np.unique(component, return_index=True)[1]
+    assert_array_equal(graph.components(RUNNER), lowest[component])
+    return graph, adjacency.toarray()
 
 
 @given(
@@ -160,3 +165,8 @@ def test_isolated_points_are_ordinary():
 )
 def test_published_sets_at_ten_seeds(shared, name, least):
     assert min(papers.dpctf_scores(shared / "data/papers", name, "stable")) >= least
+
+
+def test_cells_stand_in_for_the_points_of_a_large_graph():
+    X, truth = make_moons(9001, noise=0.07, random_state=0)
+    assert adjusted_rand_score(truth, DPCTF(2).fit_predict(X)) > 0.99

@@ -3,8 +3,6 @@
 import math
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from . import _core
 from ._source import Source
@@ -46,17 +44,13 @@ def refuse_dense_graph(runner: _core.Runner, source: Source, radius: float) -> N
 
 def slow_modes(runner: _core.Runner, graph: _core.Graph, vectors: Reals) -> tuple[Reals, int]:
     """Smooth vectors into the walk's slowest modes. Also count the graph's large components."""
-    links, starts = graph.links()
-    n = len(vectors)
-    adjacency = csr_array((np.ones(len(links)), links, starts), shape=(n, n))
-    component = connected_components(adjacency, connection="strong")[1]
+    n, degrees = len(vectors), np.diff(graph.links()[1])
+    component = graph.components(runner)
     sizes = np.bincount(component)
     # Each component is a slowest mode, so crumbs would crowd out the real structure.
     large = sizes >= min(math.sqrt(n) / 2, sizes.max())
     kept = large[component]
-    block = (
-        np.column_stack([np.ones(n), vectors]) * (np.sqrt(np.diff(starts)) * kept)[:, None]
-    ).ravel()
+    block = (np.column_stack([np.ones(n), vectors]) * (np.sqrt(degrees) * kept)[:, None]).ravel()
 
     steps_left = _STEPS if kept.sum() > MODES else 0
     for rounds_left in range(_ROUNDS, -1, -1):

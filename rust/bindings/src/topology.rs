@@ -42,6 +42,10 @@ impl Graph {
         ))
     }
 
+    fn components(&self, runner: &Bound<Runner>) -> PyResult<Numbers> {
+        run(runner, |job| self.0.components(job)).map(Numbers)
+    }
+
     fn points(&self) -> PyResult<Owned<i64>> {
         copied(self.0.points(), i64::from).map(Owned)
     }

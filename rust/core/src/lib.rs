@@ -25,6 +25,7 @@ mod memory;
 pub mod peaks;
 pub mod reorder;
 mod search;
+mod sets;
 mod simd;
 mod space;
 mod sparse;

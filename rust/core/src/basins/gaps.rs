@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::borders::Borders;
 use super::graph::Graph;
-use super::tree::{Link, Tree, find};
+use super::tree::{Link, Tree};
+use crate::sets::Sets;
 use crate::{Job, Result, memory};
 
 /// Joining two groups costs their joint size times the gap between them to this power.
@@ -49,12 +50,8 @@ fn grow(mut tree: Tree, mut links: Vec<Link>, job: &Job) -> Result<Tree> {
         u128::from(length.to_bits()) << 64 | u128::from(a) << 32 | u128::from(b)
     });
     job.check()?;
-    let mut above = memory::select(tree.leaves(), |_| true)?;
-    links.retain(|&(_, a, b)| {
-        let (a, b) = (find(&mut above, a), find(&mut above, b));
-        above[a.max(b) as usize] = a.min(b);
-        a != b
-    });
+    let mut sets = Sets::new(tree.leaves())?;
+    links.retain(|&(_, a, b)| sets.unite(a, b));
     tree.join(&links, GAP, job)?;
     Ok(tree)
 }

@@ -3,6 +3,7 @@
 use super::queue::Queue;
 use super::summary::joint_size;
 use crate::error::require;
+use crate::sets::Sets;
 use crate::{Job, NONE, Result, memory, sortable};
 
 /// A queued cost that has since risen by less than this factor is not queued again, which keeps
@@ -17,18 +18,8 @@ pub(super) struct Tree {
     pub merges: Vec<[u32; 2]>,
     /// By group.
     pub sizes: Vec<f64>,
-    /// A group that each has become part of, or itself.
-    above: Vec<u32>,
-}
-
-/// Follows `above` to its end, and halves the path.
-#[inline]
-pub(super) fn find(above: &mut [u32], mut at: u32) -> u32 {
-    while above[at as usize] != at {
-        above[at as usize] = above[above[at as usize] as usize];
-        at = above[at as usize];
-    }
-    at
+    /// Named by the newest group in each.
+    sets: Sets,
 }
 
 impl Tree {
@@ -36,11 +27,7 @@ impl Tree {
         let leaves = leaf_sizes.len();
         let mut sizes = memory::with_capacity(2 * leaves)?;
         sizes.extend(leaf_sizes);
-        Ok(Self {
-            merges: memory::with_capacity(leaves)?,
-            sizes,
-            above: memory::select(2 * leaves, |_| true)?,
-        })
+        Ok(Self { merges: memory::with_capacity(leaves)?, sizes, sets: Sets::new(2 * leaves)? })
     }
 
     pub fn leaves(&self) -> usize {
@@ -49,21 +36,21 @@ impl Tree {
 
     #[inline]
     pub fn find(&mut self, group: u32) -> u32 {
-        find(&mut self.above, group)
+        self.sets.find(group)
     }
 
     #[inline]
     pub fn is_root(&self, group: u32) -> bool {
-        self.above[group as usize] == group
+        self.sets.above[group as usize] == group
     }
 
     /// Brings the first steps of [`Tree::find`] into the cache, and lets `fetch` do the like.
     pub fn approach(&self, mut groups: Vec<u32>, fetch: impl Fn(usize)) {
         for _ in 0..3 {
-            groups.iter_mut().for_each(|group| *group = self.above[*group as usize]);
+            groups.iter_mut().for_each(|group| *group = self.sets.above[*group as usize]);
         }
         for group in groups.into_iter().map(|group| group as usize) {
-            memory::prefetch_one(&self.above[group]);
+            memory::prefetch_one(&self.sets.above[group]);
             memory::prefetch_one(&self.sizes[group]);
             fetch(group);
         }
@@ -71,7 +58,7 @@ impl Tree {
 
     pub fn merge(&mut self, a: u32, b: u32) -> u32 {
         let new = self.sizes.len() as u32;
-        (self.above[a as usize], self.above[b as usize]) = (new, new);
+        (self.sets.above[a as usize], self.sets.above[b as usize]) = (new, new);
         self.sizes.push(self.sizes[a as usize] + self.sizes[b as usize]);
         self.merges.push([a.min(b), a.max(b)]);
         new

@@ -41,11 +41,13 @@ impl Peaks {
         };
         let (ranks, densest) = {
             let mut keys = memory::tabulate(n, |position| key(position) | position as u128)?;
+            job.check()?;
             keys.par_sort_unstable();
             job.check()?;
             let order = memory::tabulate(n, |rank| keys[rank] as u32)?;
             (Levels::new(space, memory::invert(&order)?)?, order[0])
         };
+        job.check()?;
         // Side by side, so that each point costs one leap across memory on its way to input order.
         let mut found = memory::tabulate(n, |position| {
             let (delta, parent) = listed(position).unwrap_or((0.0, NONE));

@@ -82,6 +82,7 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         }
         let half = keys.len().next_power_of_two() / 2;
         if scattered && keys.len() * self.dim > COMPACT {
+            self.job.check()?;
             split_stably(keys, half)?;
         } else {
             keys.select_nth_unstable(half);

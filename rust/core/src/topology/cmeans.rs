@@ -17,7 +17,8 @@ pub struct CMeans {
 
 /// Row-major memberships of row-major `features`, starting from the features of `centers`.
 ///
-/// Also returns the number of updates. A point at distance zero from some centres is shared equally among those.
+/// Also returns the number of updates. A point at distance zero from some centres is shared
+/// equally among those.
 pub fn memberships(
     features: &[f64],
     dim: usize,
@@ -48,11 +49,14 @@ pub fn memberships(
             .chunks(task * dim)
             .zip(shares.chunks_mut(task * clusters))
             .zip(parts.chunks_mut(width));
-        job.share(tasks, || memory::zeros(clusters), |fresh, ((features, shares), part)| {
-            part.fill(0.0);
+        // Summed apart, since neighbouring parts share a cache line that threads would fight over.
+        let scratch = || Ok((memory::zeros(clusters)?, memory::zeros(width)?));
+        job.share(tasks, scratch, |(fresh, sums), ((features, shares), part)| {
+            sums.fill(0.0);
             vectorized!(_ => for (point, shares) in features.chunks_exact(dim).zip(shares.chunks_exact_mut(clusters)) {
-                update(point, &means, settings.fuzzifier, fresh, shares, part);
+                update(point, &means, settings.fuzzifier, fresh, shares, sums);
             });
+            part.copy_from_slice(sums);
             Ok(())
         })?;
         if round > 0 && parts.chunks(width).all(|part| part[width - 1] < settings.tol) {

@@ -6,6 +6,7 @@ use rand_pcg::Pcg64Mcg;
 use crate::error::require;
 use crate::job::no_scratch;
 use crate::search::{Collector, Hit, Weight};
+use crate::sets::Sets;
 use crate::{Job, Neighbors, Result, Rows, Space, memory};
 
 /// An undirected graph in which every node has a link. Close points are close nodes.
@@ -90,6 +91,20 @@ impl Graph {
     /// The index of each node's point.
     pub fn points(&self) -> &[u32] {
         &self.points
+    }
+
+    /// The lowest node of each node's connected component.
+    pub fn components(&self, job: &Job) -> Result<Vec<u32>> {
+        let mut sets = Sets::new(self.links.len())?;
+        for node in 0..self.links.len() as u32 {
+            job.check()?;
+            for &link in self.links.row(node as usize).iter().take_while(|&&link| link < node) {
+                sets.unite(link, node);
+            }
+        }
+        let mut lowest = memory::select(self.links.len(), |_| true)?;
+        lowest.iter_mut().for_each(|node| *node = sets.find(*node));
+        Ok(lowest)
     }
 
     /// A walk of `length` nodes from each of `starts`, end to end.

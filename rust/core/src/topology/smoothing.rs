@@ -73,10 +73,18 @@ impl Graph {
         }
         let mut stepped = memory::zeros(block.len())?;
         self.step(block, &roots, &mut stepped, |out, row, _| *out = row, job)?;
+        let mut parts = memory::zeros::<[Modes; MODES]>(block.len().div_ceil(4 * TASK))?;
+        let tasks = block.chunks(4 * TASK).zip(stepped.chunks(4 * TASK)).zip(&mut parts);
+        job.share(tasks, no_scratch, |(), ((rows, stepped), part)| {
+            vectorized!(_ => for (row, stepped) in rows.iter().zip(stepped) {
+                (0..MODES).for_each(|i| add_scaled(&mut part[i], row[i], stepped));
+            });
+            Ok(())
+        })?;
         let mut overlaps = [[0.0; MODES]; MODES];
-        vectorized!(_ => for (row, stepped) in block.iter().zip(&stepped) {
-            (0..MODES).for_each(|i| add_scaled(&mut overlaps[i], row[i], stepped));
-        });
+        for part in parts {
+            (0..MODES).for_each(|i| add_scaled(&mut overlaps[i], 1.0, &part[i]));
+        }
         Ok(overlaps)
     }
 
