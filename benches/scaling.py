@@ -45,6 +45,11 @@ def child(name: str, n: int, dim: int, task: str) -> list[float]:
         peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
         again = best_time(lambda: MODELS[name]().fit(X), patience=5)[0] if first < 20 else first
         return [min(first, again), peak]
+    if task == "threads":
+        # In turns, since the machine's speed drifts from one process to the next.
+        fits = [partial(MODELS[name](n_jobs=jobs).fit, X) for jobs in (1, None)]
+        turns = [[best_time(fit, patience=1e-9)[0] for fit in fits] for _ in range(3)]
+        return [min(times) for times in zip(*turns, strict=True)]
     signal.signal(signal.SIGINT, signal.default_int_handler)
     waits = []
     for delay in (0.05, 0.3, 0.7, 1.2, 1.8, 2.5, 3.3, 4.2):
@@ -72,11 +77,9 @@ def threads() -> Iterator[list[str]]:
     ]
     for shape in [*shapes, ("YACARE()", 100_000, 2), ("DPCTF(20)", 100_000, 2)]:
         time, peak = measure(*shape)
-        one, avx2 = (
-            measure(*shape, OMP_NUM_THREADS="1")[0],
-            measure(*shape, RHODELTA_SIMD="avx2")[0],
-        )
-        cells = seconds(time), f"{one / time:.2f}", seconds(avx2), f"{peak / 1e6:,.0f} MB"
+        one, every = measure(*shape, "threads")
+        avx2 = measure(*shape, RHODELTA_SIMD="avx2")[0]
+        cells = seconds(time), f"{one / every:.2f}", seconds(avx2), f"{peak / 1e6:,.0f} MB"
         yield [f"`{shape[0]}`", "{:,} x {}".format(*shape[1:]), *cells]
 
 
