@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.spatial.transform import Rotation
 
@@ -115,3 +116,11 @@ def test_rmsd_agrees_with_mdanalysis():
     expected = [rms.rmsd(frames[0], f, masses, center=True, superposition=True) for f in frames[1:]]
     found = rhodelta.pairwise_distances(frames, "rmsd", atom_weights=masses)[0, 1:]
     assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_an_input_large_enough_to_be_ordered_cell_by_cell():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 400, (70_000, 2)) @ rng.normal(size=(2, 16))
+    distances, indices = rhodelta.nearest_neighbors(X, 5)
+    assert_array_equal(indices[:, 0], np.arange(len(X)))
+    assert_allclose(distances[::50], KDTree(X).query(X[::50], 5)[0], atol=1e-9)

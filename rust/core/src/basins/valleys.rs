@@ -46,7 +46,7 @@ pub(super) fn grow(
     };
     let first = memory::tabulate(count, |place| {
         let soon = basins.of(basins.nearby[(place + 4).min(count - 1)]);
-        soon.iter().for_each(|border| memory::prefetch(&groups[border.other as usize..][..1]));
+        soon.iter().for_each(|border| memory::prefetch_one(&groups[border.other as usize]));
         best(basins.nearby[place], basins.of(basins.nearby[place]), &groups, &tree)
     })?;
     memory::ensure::<[Border; 8]>(count as u128)?;
@@ -67,7 +67,7 @@ pub(super) fn grow(
             lists.iter().flat_map(|list| list.chunks(3)).for_each(|part| memory::prefetch(part));
             let others = lists.into_iter().flatten().map(|border| border.other);
             tree.approach(others.chain(ends).collect(), |group| {
-                memory::prefetch(&groups[group..=group]);
+                memory::prefetch_one(&groups[group]);
                 gatherer.prefetch(group);
             });
         };

@@ -113,7 +113,8 @@ pub(super) fn candidates(queries: Side, targets: Side, most: usize, out: &mut Ve
     vectorized!(simd => {
         if targets.len == 1 {
             multiply::<_, 1, 2>(simd, queries, targets, most, out)
-        } else if is_wide(simd) { multiply::<_, 8, 2>(simd, queries, targets, most, out)
+        } else if is_wide(simd) {
+            multiply::<_, 8, 2>(simd, queries, targets, most, out)
         } else {
             multiply::<_, 4, 1>(simd, queries, targets, most, out)
         }

@@ -81,7 +81,7 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
             rekey(keys);
         }
         let half = keys.len().next_power_of_two() / 2;
-        if scattered && keys.len() * self.dim > COMPACT {
+        if scattered {
             self.job.check()?;
             split_stably(keys, half)?;
         } else {

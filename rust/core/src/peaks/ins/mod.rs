@@ -72,10 +72,8 @@ impl Ins {
             source[0] = same_set.map(|(&j, _)| j).min().unwrap_or(i as u32);
         };
         method.for_each_row(&sharing, false, &take, job)?;
-        let Sharing { copies, mut listed_by, neighbors, .. } = sharing;
 
-        if let Some(copies) = &copies {
-            listed_by = Rows::reverse(n, n, |p| &neighbors.of(p)[..k], job)?;
+        if let Some(copies) = &sharing.copies {
             for (position, &original) in copies.originals.iter().enumerate() {
                 sources[position] = sources[original as usize];
                 strong
@@ -83,6 +81,7 @@ impl Ins {
             }
         }
         let density = memory::tabulate(n, |position| settle(sums[sources[position] as usize]))?;
+        let listed_by = sharing.listed_by_all.unwrap_or(sharing.listed_by);
         Ok(Self { k, density, strong, listed_by })
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Sharing<'a> {
     pub neighbors: &'a Neighbors,
     pub k: usize,
     pub listed_by: Rows<u32>,
+    /// The same before any points were left out, if some were.
+    pub listed_by_all: Option<Rows<u32>>,
     /// If given, points of weight zero are left out.
     pub copies: Option<Copies>,
     /// Stands in for a sum of distances that is zero.
@@ -34,7 +36,15 @@ impl<'a> Sharing<'a> {
     pub fn new(space: &'a Space, neighbors: &'a Neighbors, k: usize, job: &Job) -> Result<Self> {
         neighbors.check(space, k)?;
         let listed_by = Rows::reverse(space.len(), space.len(), |p| &neighbors.of(p)[..k], job)?;
-        Ok(Self { space, neighbors, k, listed_by, copies: None, floor: smallest_gap(neighbors, k) })
+        Ok(Self {
+            space,
+            neighbors,
+            k,
+            listed_by,
+            listed_by_all: None,
+            copies: None,
+            floor: smallest_gap(neighbors, k),
+        })
     }
 
     /// Lets one of each point's surplus duplicates stand for all.
@@ -42,7 +52,8 @@ impl<'a> Sharing<'a> {
         self.copies = Copies::find(&self)?;
         if self.copies.is_some() {
             let n = self.space.len();
-            self.listed_by = Rows::reverse(n, n, |p| self.list(p), job)?;
+            let fewer = Rows::reverse(n, n, |p| self.list(p), job)?;
+            self.listed_by_all = Some(std::mem::replace(&mut self.listed_by, fewer));
         }
         Ok(self)
     }
