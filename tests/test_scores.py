@@ -1,7 +1,9 @@
+import tracemalloc
 from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
 from rhodelta import scores
@@ -46,3 +48,37 @@ def test_confusion_puts_matches_on_the_diagonal_and_noise_last():
 def test_bad_labels(truth, message):
     with pytest.raises(ValueError, match=message):
         scores.compare(truth, [0, 1, 1])
+
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("truth", "labels"),
+    [
+        RNG.integers(4, size=(2, 50)),
+        RNG.integers(3, size=(2, 30_000)),
+        RNG.geometric(0.02, size=(2, 3000)),
+        (np.arange(900) // 3, np.arange(900) // 4),
+        (np.arange(9), np.arange(9) // 3),
+        (np.zeros(9), np.arange(9) // 3),
+        (np.zeros(9), np.ones(9)),
+        (np.arange(9) // 3, 5 - np.arange(9) // 3),
+    ],
+)
+def test_scores_agree_with_those_of_the_whole_table(truth, labels):
+    found, table = scores.compare(truth, labels), metrics.cluster.contingency_matrix(truth, labels)
+    assert found["ami"] == pytest.approx(
+        metrics.adjusted_mutual_info_score(truth, labels), abs=1e-9
+    )
+    assert found["accuracy"] == table[linear_sum_assignment(-table)].sum() / len(truth)
+
+
+def test_many_clusters_need_no_table_of_all_pairs():
+    truth = np.arange(60_000) // 6
+    tracemalloc.start()
+    found = scores.compare(truth, np.roll(truth, 1))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found["accuracy"] == pytest.approx(5 / 6)
+    assert peak < 10_000**2 / 4

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import linear_sum_assignment
+from scipy.special import entr, gammaln
 from sklearn import metrics
+
+from ._contingency import Contingency
 
 __all__ = ["Confusion", "accuracy", "compare", "confusion"]
 
@@ -50,20 +52,8 @@ def confusion(truth: ArrayLike, labels: ArrayLike) -> Confusion:
     -------
     Confusion
     """
-    (classes, rows), (clusters, columns) = _encode_both(truth, labels)
-    counts = np.bincount(rows * len(clusters) + columns, minlength=len(classes) * len(clusters))
-    counts = counts.reshape(len(classes), len(clusters))
-    true_noise, found_noise = _is_noise(classes), _is_noise(clusters)
-    gains = np.where(true_noise[:, None] == found_noise, counts, 0)
-    matched_rows, matched_columns = linear_sum_assignment(gains, maximize=True)
-    agreeing = gains[matched_rows, matched_columns]
-
-    place = len(classes) + counts.argmax(axis=0)
-    place[matched_columns[agreeing > 0]] = matched_rows[agreeing > 0]
-    by_row, by_column = np.argsort(true_noise, kind="stable"), np.lexsort((place, found_noise))
-    return Confusion(
-        counts[np.ix_(by_row, by_column)], classes[by_row], clusters[by_column], int(agreeing.sum())
-    )
+    table = Contingency(truth, labels)
+    return Confusion(table.counts.toarray(), table.classes, table.clusters, table.correct)
 
 
 def accuracy(truth: ArrayLike, labels: ArrayLike) -> float:
@@ -82,8 +72,7 @@ def accuracy(truth: ArrayLike, labels: ArrayLike) -> float:
     -------
     float
     """
-    table = confusion(truth, labels)
-    return table.correct / int(table.counts.sum())
+    return Contingency(truth, labels).accuracy
 
 
 def compare(truth: ArrayLike, labels: ArrayLike) -> dict[str, float]:
@@ -100,40 +89,50 @@ def compare(truth: ArrayLike, labels: ArrayLike) -> dict[str, float]:
     -------
     dict
         ``accuracy`` (see `accuracy`), ``ari`` (adjusted Rand index), ``ami`` (adjusted mutual
-        information), ``v_measure`` and ``fowlkes_mallows``. The last four are scikit-learn's,
-        and count noise as one more cluster.
+        information), ``v_measure`` and ``fowlkes_mallows``. The last four are defined as in
+        scikit-learn, and count noise as one more cluster.
     """
-    (_, known), (_, found) = _encode_both(truth, labels)
+    table = Contingency(truth, labels)
+    known, found = table.codes
     return {
-        "accuracy": accuracy(truth, labels),
+        "accuracy": table.accuracy,
         "ari": float(metrics.adjusted_rand_score(known, found)),
-        "ami": float(metrics.adjusted_mutual_info_score(known, found)),
+        "ami": _adjusted_mutual_information(table.counts),
         "v_measure": float(metrics.v_measure_score(known, found)),
         "fowlkes_mallows": float(metrics.fowlkes_mallows_score(known, found)),
     }
 
 
-_Encoded = tuple[NDArray[Any], NDArray[np.intp]]
+def _adjusted_mutual_information(counts: Any) -> float:
+    """scikit-learn's own function visits every pair of a class and a cluster."""
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    if counts.nnz == len(rows) == len(columns):
+        return 1.0
+    if 1 in counts.shape:
+        return 0.0
+    n = int(rows.sum())
+    entropies = [entr(sizes / n).sum() for sizes in (rows, columns, counts.data)]
+    mutual, expected = entropies[0] + entropies[1] - entropies[2], _chance(rows, columns, n)
+    return float((mutual - expected) / ((entropies[0] + entropies[1]) / 2 - expected))
 
 
-def _encode_both(truth: ArrayLike, labels: ArrayLike) -> tuple[_Encoded, _Encoded]:
-    known, found = np.asarray(truth), np.asarray(labels)
-    if known.ndim != 1 or known.shape != found.shape or not known.size:
-        raise ValueError(
-            "truth and labels must each hold one label per point, "
-            f"but their shapes are {known.shape} and {found.shape}"
-        )
-    return _encode(known, "truth"), _encode(found, "labels")
+def _chance(rows: NDArray[np.intp], columns: NDArray[np.intp], n: int) -> float:
+    """Return the mutual information that random labellings with these sizes have on average.
 
-
-def _encode(values: NDArray[Any], name: str) -> _Encoded:
-    import pandas as pd
-
-    codes, distinct = pd.factorize(values, sort=True)
-    if codes.min() < 0:
-        raise ValueError(f"{name} has no label at position {codes.argmin()}")
-    return np.asarray(distinct), codes
-
-
-def _is_noise(distinct: NDArray[Any]) -> NDArray[np.bool_]:
-    return np.isin(distinct.astype(str), ["-1", "-1.0"])
+    A pair's term depends only on its two sizes, and n points allow fewer than √(2n) different ones.
+    """
+    sizes, repeats = np.unique(columns, return_counts=True)
+    log_factorial, total = gammaln(np.arange(n + 1) + 1), 0.0
+    for a, times in zip(*np.unique(rows, return_counts=True), strict=True):
+        # The overlap is hypergeometric; beyond this reach of its mean, chances are below 1e-20.
+        mean = a * sizes / n
+        reach = 10 * np.sqrt(mean) + 35
+        low = np.maximum(np.maximum(1, a + sizes - n), mean - reach).astype(np.intp)
+        lengths = np.minimum(np.minimum(a, sizes), mean + reach).astype(np.intp) - low + 1
+        b, weight = np.repeat(sizes, lengths), np.repeat(repeats, lengths)
+        both = np.arange(len(b)) + np.repeat(low - (lengths.cumsum() - lengths), lengths)
+        margins = log_factorial[[a, n - a]].sum() + log_factorial[b] + log_factorial[n - b]
+        cells = log_factorial[[both, a - both, b - both, n - a - b + both]].sum(axis=0)
+        chances = np.exp(margins - log_factorial[n] - cells)
+        total += times * np.sum(weight * chances * both / n * np.log(both / a * n / b))
+    return total
