@@ -6,7 +6,7 @@ SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust python -name '
 # The published data sets, for the rows of the benchmarks that need them.
 DATA ?=
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-lowest lint bench
 
 demo: $(VENV)/.built
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,9 @@ demo: $(VENV)/.built
 test: $(VENV)/.built $(VENV)/.extra-test
 	cargo test --locked -p rhodelta-core
 	$(BIN)/python -m pytest
+
+test-lowest: $(VENV)/.built
+	.ci/test-lowest $(BIN)/python
 
 lint: $(VENV)/.built $(VENV)/.extra-test $(VENV)/.extra-lint
 	cargo fmt --check

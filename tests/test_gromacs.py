@@ -61,6 +61,21 @@ def test_extract_cluster_gives_exactly_our_frames(run, tmp_path, rms_options, ar
         assert_array_equal(frames_in(f"part_{group}.xtc"), members["frame"])
 
 
+def test_frames_without_coordinates_are_skipped_as_gromacs_skips_them(run):
+    from MDAnalysis.lib.formats.libmdaxdr import TRRFile
+
+    with TRRFile("run.trr", "w") as file:
+        for frame, x in enumerate(run.positions / 10):
+            file.write(
+                None if frame % 3 else x, x, None, 6 * np.eye(3), frame, 2 * frame, 0, len(x)
+            )
+    command = "dpc run.trr -s peptide.pdb -k 3"
+    assert main(f"{command} -o out --no-figures".split()) == 0
+    gmx("extract-cluster -f run.trr -clusters out/clusters.ndx -o part.xtc")
+    for label, members in pd.read_csv("out/labels.csv").groupby("label"):
+        assert_array_equal(2 * frames_in(f"part_Cluster{label}.xtc"), members["time"])
+
+
 @pytest.mark.parametrize("mass_weighted", [False, True])
 def test_our_rmsd_is_that_of_gmx_rms(run, tmp_path, mass_weighted):
     # From a .pdb file, GROMACS guesses the masses of N and CA with their hydrogens.

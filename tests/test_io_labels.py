@@ -13,7 +13,7 @@ def load(tmp_path):
     (tmp_path / "data.csv").write_text("name,x\nant,1\nbee,5\nSEPT2,2\ndog,8\n")
 
     def load(text, stride=1):
-        (tmp_path / "truth.txt").write_text(text)
+        (tmp_path / "truth.txt").write_text(text, encoding="utf-8")
         data = read(tmp_path / "data.csv", stride=stride)
         return read_labels(tmp_path / "truth.txt", data).tolist()
 
@@ -35,6 +35,13 @@ def load(tmp_path):
 def test_labels_line_up_with_rows(load, text):
     assert load(text) == [2, -1, 2, 0]
     assert load(text, stride=2) == [2, 2]
+
+
+def test_colours_are_labels(tmp_path):
+    (tmp_path / "data.csv").write_text("x\n1\n5\n2\n")
+    (tmp_path / "truth.txt").write_text("# known\nred\n#00FF00\n#00FF00\n")
+    labels = read_labels(tmp_path / "truth.txt", read(tmp_path / "data.csv"))
+    assert labels.tolist() == ["red", "#00FF00", "#00FF00"]
 
 
 def test_text_labels(load):
@@ -62,8 +69,12 @@ def test_labels_that_do_not_line_up(load, text, message):
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
     changed = ["=1+1", "+a", "-a", "@SUM(A1)", "\t=1", "007", "2310009E13", "SEPT2", "March1"]
-    plain = ["a=b", "12", "SEPTIN2", 'say "a, b"', "é\nè", ""]
-    write_csv(tmp_path / "a.csv", {"name": changed + plain, "label": np.full(15, -1)})
+    changed += ["1-2", "3.10", "12:30", "1-Mar", "1/2", "Mar 1", "5%", "$3", "(1)", "1,000", ".5"]
+    changed += ["2024-01-05T10:00", "9 am", "1e-3", "123456789012", "TRUE", "#N/A", "12 "]
+    plain = ["p1", "T1", "e5", "1a", "May", "Marco1", "1abc", "#12"]
+    plain += ["a=b", "12", "SEPTIN2", 'say "a, b"', "é\nè", ""]
+    names = changed + plain
+    write_csv(tmp_path / "a.csv", {"name": names, "label": np.full(len(names), -1)})
     with open(tmp_path / "a.csv", newline="", encoding="utf-8") as file:
         names, labels = zip(*csv.reader(file), strict=True)
     assert list(names) == ["name", *("'" + name for name in changed), *plain]

@@ -1,13 +1,14 @@
 """Text tables, as people and their programs save them."""
 
 import gzip
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rhodelta.io import read
+from rhodelta.io import ReadError, read
 
 CLEAN = "name,x,y\nant,1.5,-2.25\nbee,0.5,4.0\ncat,3.25,1.0\ndog,-1.0,2.5\n"
 VALUES = [[1.5, -2.25], [0.5, 4.0], [3.25, 1.0], [-1.0, 2.5]]
@@ -47,6 +48,7 @@ SPELLINGS = {
     "padded title": "Measurements,,\nSamples:,4,\n,,\n" + CLEAN,
     "title as wide as the table": "Field notes 2024\n" + CLEAN.replace(",", " "),
     "quotes within a title": 'Groups "A," first\nand "B" next\n' + CLEAN,
+    "wordy title": "Notes that I made last year\n" + CLEAN.replace(",", " "),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "numbered rows": ",name,x,y\n"
     + "".join(f"{i},{row}\n" for i, row in enumerate(CLEAN.split()[1:])),
@@ -208,12 +210,12 @@ LONG = "x,y\n" + "1.5,2.5\n3,1\n" * 200
         (CLEAN.replace(",-2.25", ""), "line 2: 'y' is empty"),
         (CLEAN.replace("0.5", "O.5"), "line 3: 'x' holds 'O.5'"),
         (CLEAN.replace("0.5", "inf"), "line 3.*not finite"),
-        (CLEAN.replace("4.0", "4,0"), "line 3 has 4 cells"),
-        (CLEAN.replace("-2.25", "1,2,3"), "line 2 has 5 cells"),
+        (CLEAN.replace("4.0", "4,0"), "line 3: the row has 4 cells"),
+        (CLEAN.replace("-2.25", "1,2,3"), "line 2: the row has 5 cells"),
         (CLEAN + "Total,4.25,5.25\n", "'Total', looks like a summary"),
         (LONG + "\n#DIV/0!,2\n", "line 403: 'x' holds '#DIV/0!'"),
-        (LONG + "1,2,3,4\n", "line 402 has 4 cells"),
-        (LONG + '"1,2\n3,4\n', "line 402 has a quote"),
+        (LONG + "1,2,3,4\n", "line 402: the row has 4 cells"),
+        (LONG + '"1,2\n3,4\n', "line 402: a quote"),
         ("a;b\n1,5;2\n2.5;3,5\n", "line 3.*decimal mark"),
         ("a,b\n1,12 %\n5,7.5 %\n3,1 %\n", "line 2: 'b' holds '12 %'"),
         ("1,,3\n4,5,7\n7,1,9\n1,1,1\n", "line 1: 'column 2' is empty"),
@@ -309,3 +311,73 @@ def test_standardizing(load):
     assert_allclose(X, [[-(1.5**0.5), 0], [1.5**0.5, 0], [0, 0]], atol=1e-12)
     with pytest.raises(ValueError, match="only features"):
         load(MATRIX.to_csv()).standardized()
+
+
+def test_floats_are_read_exactly(load):
+    X = np.random.default_rng(4).normal(size=(500, 3)) * [1, 1e-7, 1e9]
+    for options in ({}, {"sep": ";", "decimal": ","}):
+        assert_array_equal(load(pd.DataFrame(X, columns=list("abc")).to_csv(**options)).X, X)
+
+
+def noted(notes, separator="\t", n=1000):
+    rows = ([f"p{i}", str(i % 7 + 0.5), notes.get(i, "fine"), str(i % 5)] for i in range(n))
+    return "\n".join(map(separator.join, [["name", "x", "note", "y"], *rows])) + "\n"
+
+
+@pytest.mark.parametrize("separator", "\t,; ")
+@pytest.mark.parametrize(
+    ("opened", "closed"), [(0, 300), (100, 400), (500, 800), (500, 501), (500, None), (999, None)]
+)
+def test_a_stray_quote_swallows_no_rows(load, opened, closed, separator):
+    with pytest.raises(ReadError, match="quote") as caught:
+        load(noted({opened: '"approx', closed: '7"'}, separator))
+    assert caught.value.line == opened + 2
+
+
+def test_a_stray_quote_before_very_many_rows(load):
+    with pytest.raises(ReadError, match="line 502: a quote"):
+        load(noted({500: '"approx', 19_000: '7"'}, n=20_000))
+
+
+@pytest.mark.parametrize("note", ['7"', '"two\nlines"', '"a, b, c, d\ne, f, g, h"', '"7"" tall"'])
+def test_proper_quotes_lose_nothing(load, note):
+    assert load(noted({3: note, 700: note}, ",")).X.shape == (1000, 2)
+
+
+@pytest.mark.parametrize("header", ["colour,x,y\n", ""])
+@pytest.mark.parametrize("plain", [0, 1, 300])
+def test_colours_are_names(load, header, plain):
+    names = [f"c{i}" for i in range(plain)] + [f"#{i * 55555:06X}" for i in range(300)]
+    rows = (f"{name},{i % 7}.5,{i % 3}\n" for i, name in enumerate(names))
+    assert load("# colours\n" + header + "".join(rows)).names.tolist() == names
+
+
+@pytest.mark.parametrize("place", [0, 100, 400])
+@pytest.mark.parametrize(("prefix", "name"), [("", "#77"), ("", "#new"), ("p", "# 77")])
+def test_a_row_that_could_be_a_comment(load, prefix, name, place):
+    names = [name if i == place else f"{prefix}{i}" for i in range(500)]
+    text = "id,x,y\n" + "".join(f"{name},{i % 7}.5,{i % 3}\n" for i, name in enumerate(names))
+    if place or name != "#new":
+        with pytest.raises(ReadError, match=f"line {place + 2}: .* a comment or a row"):
+            load(text)
+        assert list(map(str, load(text, comments=False).names)) == names
+    assert len(load(text, comments=True).X) == 499
+
+
+@pytest.mark.parametrize("comment", ["#1.5 2", "# 1 2", "#run 2", "#seed=4", "&"])
+def test_comments_among_numbers(load, comment):
+    assert load(f"{comment}\n7.5 1\n0.5 4\n{comment}\n2 2\n").X.shape == (3, 2)
+
+
+def test_a_spreadsheets_error_is_no_comment(load):
+    with pytest.raises(ReadError, match="line 1"):
+        load("#DIV/0!,2\n1.5,4\n2.5,1\n0.5,3\n")
+
+
+def test_an_error_carries_its_parts(load, tmp_path):
+    with pytest.raises(ReadError) as caught:
+        load(CLEAN.replace("3.25", ""))
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.path, error.line, error.cause) == (tmp_path / "table.csv", 4, "'x' is empty")
+    assert error.settings == (("drop_missing", True),)
+    assert str(error) == str(caught.value)

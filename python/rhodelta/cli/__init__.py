@@ -9,10 +9,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ._arguments import as_options, make_parser
+from ._arguments import as_option, make_parser
 from ._console import say, size_progress_bars
 
 __all__ = ["main"]
+
+# Ctrl-C, a closed terminal, and what batch systems send when time is up.
+_STOPS = ("SIGINT", "SIGBREAK", "SIGHUP", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +55,12 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
-        return f"{str(error) or 'out of memory'}; stride= keeps fewer points"
+        return f"{str(error) or 'out of memory'}; --stride keeps fewer points"
+    if isinstance(error, ValueError):
+        from ..io import ReadError
+
+        if isinstance(error, ReadError):
+            return error.message(as_option)
     if isinstance(error, ValueError | ImportError | OSError):
         return str(error)
     return f"{type(error).__name__}: {error} (--traceback shows where)"
@@ -60,7 +68,7 @@ def _describe(error: Exception) -> str:
 
 def _complain(kind: str, message: str) -> None:
     one_line = " ".join(line.strip() for line in message.splitlines())
-    say(f"rhodelta: {kind}: {as_options(one_line)}", sys.stderr)
+    say(f"rhodelta: {kind}: {one_line}", sys.stderr)
 
 
 @contextmanager
@@ -78,12 +86,23 @@ def _tidy_messages() -> Iterator[None]:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """Treat a batch system's SIGTERM as Ctrl-C, so that unfinished files are cleared away."""
+    """Treat every request to stop as Ctrl-C, so that unfinished files are cleared away."""
+    numbers = [getattr(signal, name) for name in _STOPS if hasattr(signal, name)]
+    # What is ignored, as under nohup, or handled by the caller, stays so.
+    defaults = (signal.SIG_DFL, signal.default_int_handler)
+    previous = {n: handler for n in numbers if (handler := signal.getsignal(n)) in defaults}
     if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        previous = {}
+
+    def stop(*_: object) -> None:
+        # A terminal and its shell each send a hang-up; the second must not stop the clearing.
+        if not isinstance(sys.exception(), KeyboardInterrupt):
+            raise KeyboardInterrupt
+
+    for number in previous:
+        signal.signal(number, stop)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

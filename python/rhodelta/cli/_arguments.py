@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 import re
+import shlex
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -206,6 +207,7 @@ READING = {
     "name_column": _value("COLUMN", "the column of row names"),
     "drop_missing": _flag("leave out rows with a missing value"),
     "header": _switch("whether the first row names the columns"),
+    "comments": _switch("whether a line that starts with # is a comment even with a row's values"),
     "separator": _value("CHAR", "one character, tab or space"),
     "decimal": _value("CHAR", "the decimal mark, . or ,"),
     "skip_lines": _count("lines to pass over at the top"),
@@ -306,19 +308,11 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def as_options(message: str) -> str:
-    """Respell the keywords in a message as options: ``header=False`` becomes ``--no-header``."""
-    groups = [*_GROUPS.values(), *(parameters for *_, parameters in METHODS.values())]
-    keys = "|".join({key for group in groups for key in group})
-
-    def respell(match: re.Match[str]) -> str:
-        key, value = match[1], match[2] or ""
-        if value in ("True", "False"):
-            return _dashed(key if value == "True" else f"no_{key}")
-        bare = value.strip("'\"")
-        return f"{_dashed(key)} {bare if bare.isidentifier() else value}".rstrip()
-
-    return re.sub(rf"""(?<![\w/.'-])({keys})=('[^']*'|"[^"]*"|[-\w.]*\w)?""", respell, message)
+def as_option(key: str, value: object) -> str:
+    """Spell a keyword and its value as an option: ``header=False`` is ``--no-header``."""
+    if isinstance(value, bool) or value is None:
+        return _dashed(f"no_{key}" if value is False else key)
+    return f"{_dashed(key)} {shlex.quote(str(value))}"
 
 
 def _dashed(key: str) -> str:

@@ -24,6 +24,6 @@ def say(text: str, stream: TextIO | None = None) -> None:
     text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
     try:
         print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
-    except BrokenPipeError:
-        # After `| head` has left, the results must still be written.
+    except OSError:
+        # After `| head` has left, or the terminal has closed, the results must still be written.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

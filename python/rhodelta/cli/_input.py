@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..io import Dataset, Trajectory, read, read_labels
+from ..io import Dataset, ReadError, Trajectory, read, read_labels
 from ._arguments import ATOMS, READING
 
 
@@ -48,8 +48,8 @@ def load(arguments: Namespace, progress: bool) -> Input:
 
     try:
         data = read(arguments.input, verbose=progress, **options)
-    except ValueError as error:
-        if "truth_column=" in str(error) or f"no column {arguments.truth!r}" in str(error):
+    except ReadError as error:
+        if error.option == "truth_column":
             raise ValueError(
                 f"--truth {arguments.truth} is neither a file nor a column of the input"
             ) from None
@@ -72,7 +72,7 @@ def load(arguments: Namespace, progress: bool) -> Input:
         trajectory.atoms(arguments.write_select or "all")
     elif arguments.write_trajectory or arguments.write_select:
         raise ValueError("there is no trajectory to write from; name one with --trajectory")
-    from_md = data.metric == "rmsd" or data.source.startswith(("GROMACS", "PLUMED"))
+    from_md = data.metric == "rmsd" or data.source.startswith(("GROMACS", "PLUMED", "Colvars"))
     unit = "frame" if from_md or trajectory is not None or step > 1 else "row"
     return Input(data, data.rows * step, unit, trajectory)
 

@@ -1,7 +1,5 @@
 """Map binary arrays into memory: .npy files and the matrices of ``gmx rms -bin``."""
 
-from __future__ import annotations
-
 from math import isqrt
 from pathlib import Path
 from typing import Any
@@ -10,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._dataset import Dataset, whole_file
+from ._errors import ReadError
 from ._matrix import is_matrix, matrix_traits
 from ._options import Options
-from ._roles import resolve
 
 
 def read_npy(path: Path, options: Options) -> Dataset:
@@ -20,44 +18,39 @@ def read_npy(path: Path, options: Options) -> Dataset:
     X: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
     source, metric = "NumPy array", options.metric
     if X.dtype.kind not in "fiub" or X.ndim == 0 or X.size == 0:
-        raise ValueError(f"an array of type {X.dtype} and shape {X.shape} holds no points")
-    if X.ndim == 1 and metric in (None, "precomputed"):
-        n = (1 + isqrt(1 + 8 * len(X))) // 2
-        fits = n * (n - 1) // 2 == len(X)
-        if metric == "precomputed":
-            if not fits:
-                raise ValueError(f"no condensed distance matrix has {len(X):,} values")
-            _refuse_columns(options, "a condensed matrix")
-            return Dataset(X, metric, source, np.arange(n), n)
-        if fits and X[:1000].min() >= 0:
-            raise ValueError(
-                f"these {len(X):,} values could be the condensed distances of {n:,} points or one "
-                "feature; pass metric='precomputed' or metric='euclidean'"
-            )
-    if X.ndim == 3 and X.shape[2] == 3 and metric in (None, "rmsd"):
-        _refuse_columns(options, "frames of atoms")
-        return whole_file(X, "rmsd", source)
+        raise ReadError(f"an array of type {X.dtype} and shape {X.shape} holds no points")
+    n = (1 + isqrt(1 + 8 * len(X))) // 2
+    fits = X.ndim == 1 and n * (n - 1) // 2 == len(X)
+    if fits and metric is None and X[:1000].min() >= 0:
+        cause = f"these {len(X):,} values could be the condensed distances of {n:,} points"
+        settings = ("metric", "precomputed"), ("metric", "euclidean")
+        raise ReadError(f"{cause} or one feature", "pass {} or {}", *settings)
+    condensed = X.ndim == 1 and metric == "precomputed"
+    if condensed and not fits:
+        raise ReadError(f"no condensed distance matrix has {len(X):,} values")
+    if condensed or (X.ndim == 3 and X.shape[2] == 3 and metric in (None, "rmsd")):
+        for option in ("columns", "ignore"):
+            if getattr(options, option) is not None:
+                content = "a condensed matrix" if condensed else "frames of atoms"
+                raise ReadError(f"is for features, but this array holds {content}", option=option)
+        n = n if condensed else len(X)
+        return Dataset(X, metric or "rmsd", source, np.arange(n), n)
+    if metric == "rmsd":
+        raise ReadError("can be rmsd only for an array of frames x atoms x 3", option="metric")
     if X.ndim != 2:
         source, X = f"{source} of shape {X.shape}", X.reshape(len(X), -1)
 
     columns = every = [f"column {i + 1}" for i in range(X.shape[1])]
-    if options.columns is not None:
-        columns = resolve(options.columns, every)
-    if options.ignore is not None:
-        ignored = set(resolve(options.ignore, every))
-        columns = [column for column in columns if column not in ignored]
-    if not columns:
-        raise ValueError("no column is left to cluster")
-    if columns != every:
+    if options.columns is not None or options.ignore is not None:
+        ignored = set(options.resolve("ignore", every))
+        chosen = every if options.columns is None else options.resolve("columns", every)
+        columns = [column for column in chosen if column not in ignored]
+        if not columns:
+            raise ReadError("no column is left to cluster")
         X = X.take([int(column.split()[1]) - 1 for column in columns], axis=1)
     if is_matrix(X, metric):
         return whole_file(X, "precomputed", source)
     return whole_file(X, metric or "euclidean", source, columns=tuple(columns))
-
-
-def _refuse_columns(options: Options, content: str) -> None:
-    if options.columns is not None or options.ignore is not None:
-        raise ValueError(f"columns= and ignore= choose features, but this array holds {content}")
 
 
 def read_gmx_matrix(path: Path, options: Options) -> Dataset:
@@ -69,7 +62,5 @@ def read_gmx_matrix(path: Path, options: Options) -> Dataset:
             X = np.memmap(path, dtype, mode="r", shape=(n, n))
             if all(matrix_traits(X)):
                 return whole_file(X, "precomputed", f"GROMACS RMSD matrix (nm, {dtype})")
-    raise ValueError(
-        "the file is binary, but not a square, symmetric matrix from `gmx rms -bin`; compare a "
-        "trajectory with itself, with the same -skip and -skip2"
-    )
+    cause = "the file is binary, but not a square, symmetric matrix from `gmx rms -bin`"
+    raise ReadError(cause, "compare a trajectory with itself, with the same -skip and -skip2")

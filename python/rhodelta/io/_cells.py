@@ -1,25 +1,26 @@
 """Parse a table's cells with pandas, and trace a bad one back to its line."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
+from ._errors import STRAY_QUOTE, ReadError
 from ._layout import Layout
-from ._text import MISSING, WHITESPACE, Row, is_number, open_text, split_rows
+from ._text import MARKS, MISSING, PACKED, WHITESPACE, Row, is_number, read_text, split_rows
 
-_CELLS_IN_CACHE = 2**19
+_IN_CACHE, _SHORT = 2**19, 8192
+# Before 3.1, pandas' default can miss the nearest float; since then the keyword is deprecated.
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 class Cells:
@@ -27,183 +28,179 @@ class Cells:
 
     The columns of `frame` are named by their headings, or else by their positions from 1.
     Rows that are wholly empty are gone, and so are empty columns without a heading. `numeric`
-    names the columns that hold only numbers and missing values.
+    names the columns that hold only numbers, True and False, and missing values. `text` stands
+    in for the file's content, line for line.
     """
 
-    def __init__(self, path: Path, encoding: str | None, layout: Layout) -> None:
-        self._path, self._encoding, self.layout = path, encoding, layout
+    def __init__(self, path: Path, encoding: str | None, layout: Layout, text: str = "") -> None:
+        self._path, self._encoding, self._text, self.layout = path, encoding, text, layout
         self.columns = _column_names(layout.headings)
         frame = self._parse()
-        if len(frame) < 8192:
-            # Copying joins the columns of a short table, which pandas would visit one by one.
-            frame = frame.copy()
-        if frame.shape[1] > len(self.columns):
-            if frame.iloc[:, len(self.columns) :].notna().any(axis=None):
-                raise self._too_many_cells()
-            frame = frame.iloc[:, : len(self.columns)]
-        last_numbers = max(set(range(len(self.columns))) - layout.text, default=0)
-        if frame[last_numbers].hasnans:
+        if frame[max(set(frame.columns.tolist()) - layout.text, default=0)].hasnans:
             frame = frame[(frame.notna() & (frame != "")).any(axis=1)]
         if frame.empty:
-            raise ValueError("the file holds no data")
+            raise ReadError("the file holds no data")
         frame.columns = pd.Index(self.columns)
         if not all(layout.headings):
             starts_empty = frame.iloc[0].isna().to_numpy() & np.equal(layout.headings, "")
             empty = [c for c in frame.columns[starts_empty] if frame[c].isna().all()]
             frame = frame.drop(columns=empty) if empty else frame
         self.frame = frame
-        dtypes = zip(frame.columns.tolist(), frame.dtypes, strict=True)
-        self.numeric = {column for column, dtype in dtypes if dtype.kind in "fiu"}
+        # A gap among True and False leaves them as objects.
+        kinds = dict(zip(frame.columns.tolist(), (t.kind for t in frame.dtypes), strict=True))
+        unsure = kinds.keys() - {self.columns[position] for position in layout.text}
+        self.numeric = {c for c in unsure if kinds[c] != "O" or infer_dtype(frame[c]) == "boolean"}
 
     def numbers(self, columns: Sequence[str], allow_missing: bool = False) -> NDArray[np.float64]:
-        """Return columns as a C-ordered array, or raise a ValueError that names a bad cell."""
+        """Return columns as a C-ordered array, or raise a `ReadError` that names a bad cell."""
         if not self.numeric.issuperset(columns):
             raise self.bad_cell(columns, allow_missing)
-        positions = self.frame.columns.get_indexer(pd.Index(columns))
         values = np.empty((len(self.frame), len(columns)))
-        step = max(1024, _CELLS_IN_CACHE // len(columns))
-        for start in range(0, len(values), step):
-            block = values[start : start + step]
-            block[:] = self.frame.iloc[start : start + step].iloc[:, positions].to_numpy(np.float64)
-            if np.isinf(block).any() if allow_missing else not np.isfinite(block).all():
-                raise self.bad_cell(columns, allow_missing)
+        if len(values) < _SHORT:
+            values[:] = self.frame[list(columns)].to_numpy(np.float64)
+        else:
+            arrays = [self.frame[column].to_numpy(np.float64) for column in columns]
+            for start in range(0, len(values), step := max(1024, _IN_CACHE // 8 // len(columns))):
+                rows = slice(start, start + step)
+                np.stack([array[rows] for array in arrays], axis=1, out=values[rows])
+        if np.isinf(values).any() if allow_missing else not np.isfinite(values).all():
+            raise self.bad_cell(columns, allow_missing)
         return values
 
     def rearrange(self, values: NDArray[np.float64], headings: list[str]) -> None:
         """Replace the table by another arrangement of its numbers."""
-        self.layout, self.columns = Layout(headings), _column_names(headings)
+        self.layout, self.columns = Layout(headings, 1), _column_names(headings)
         self.frame, self.numeric = pd.DataFrame(values, columns=self.columns), set(self.columns)
 
-    def bad_cell(self, columns: Sequence[str], allow_missing: bool = False) -> ValueError:
+    def bad_cell(self, columns: Sequence[str], allow_missing: bool = False) -> ReadError:
         """Describe the first cell in these columns that is not a finite number."""
-        position = {name: i for i, name in enumerate(self.columns)}
-        other_mark = "," if self.layout.decimal == "." else "."
-        for row in self._rows():
+        position, mark = {name: i for i, name in enumerate(self.columns)}, self.layout.decimal
+        other_mark = "," if mark == "." else "."
+        for row in self.rows():
             for column in columns:
                 cell = row.cell(position[column])
+                fault = f"{column!r} holds {cell[:40]!r}" if cell else f"{column!r} is empty"
                 if cell in MISSING:
-                    if allow_missing:
-                        continue
-                    fault = f"holds {cell!r}" if cell else "is empty"
-                    fault += "; fill it in, or pass drop_missing=True to leave such rows out"
-                elif not is_number(cell):
-                    fault = f"holds {cell[:40]!r}, which is not a plain number; correct it, "
-                    fault += f"or pass ignore={column!r} to leave the column out"
+                    if not allow_missing:
+                        remedy = "fill it in, or pass {} to leave such rows out"
+                        return ReadError(fault, remedy, ("drop_missing", True), line=row.line)
+                elif not is_number(cell) or "inf" in cell.lower():
+                    fault += ", which is not " + ("finite" if is_number(cell) else "a plain number")
+                    remedy = "correct it, or pass {} to leave the column out"
+                    return ReadError(fault, remedy, ("ignore", column), line=row.line)
                 elif other_mark in cell:
-                    fault = f"holds {cell!r}, but the decimal mark was taken to be "
-                    fault += f"{self.layout.decimal!r}; correct it, or pass decimal={other_mark!r}"
-                elif not np.isfinite(float(cell.replace(",", "."))):
-                    fault = f"holds {cell!r}, which is not finite"
-                else:
-                    continue
-                return ValueError(f"line {row.line}: {column!r} {fault}")
-        return ValueError(f"column {columns[0]!r} holds names, not numbers")
+                    fault += f", but the decimal mark was taken to be {mark!r}"
+                    return ReadError(fault, "pass {}", ("decimal", other_mark), line=row.line)
+        unread = [repr(column) for column in columns if column not in self.numeric]
+        return ReadError(f"{unread[0]} is not all numbers" if unread else "a number is too large")
+
+    def rows(self) -> Iterator[Row]:
+        """Split the data again, slowly and with line numbers, to find a fault."""
+        lines = re.findall(".*\n?", self._data())
+        return split_rows(lines, self.layout.separator, self.layout.first_line)
+
+    def _data(self) -> str:
+        """Return the text from the first row on, with comments blanked to keep line numbers."""
+        # pandas' own `comment` would also cut a name such as "sample#2" short.
+        layout, text = self.layout, self._text or read_text(self._path, self._encoding)
+        text = "\n" + text.split("\n", layout.first_line - 1)[-1]
+        line, counted = layout.first_line - 1, 0
+
+        def blank(match: re.Match[str]) -> str:
+            nonlocal line, counted
+            line, counted = line + text.count("\n", counted, match.end()), match.end()
+            return "\n" if layout.is_comment(match[0][1:], line) else match[0]
+
+        # A name and then a number make a row. There may be a million, so they are not visited.
+        named = not layout.comments and 0 not in layout.numeric
+        row = r"(?![^\s#!{0}]+{0}-?\d)".format(re.escape(layout.separator)) * named
+        return re.sub(rf"\n[ \t]*[{MARKS}]{row}.*", blank, text)[1:]
 
     def _parse(self) -> pd.DataFrame:
-        layout, refusals = self.layout, (pd.errors.ParserError, pd.errors.ParserWarning)
+        layout, width = self.layout, len(self.columns)
         # Only when given a path does pandas read with several threads.
-        if self._seems_plain():
-            with suppress(*refusals):
-                frame = self._read_csv(
-                    self._path, layout.trailing_separators, layout.first_line - 1
-                )
-                # A comment further down would have turned the first column into text.
-                if 0 in layout.text or frame[0].dtype.kind in "fiu":
-                    return frame
-        # Columns to spare take separators at the ends of lines, but they cost time.
-        for spare in (layout.trailing_separators, layout.trailing_separators + 8):
-            with suppress(*refusals), self._open() as file:
-                return self._read_csv(file, spare, 0)
-        raise self._too_many_cells()
-
-    def _read_csv(self, source: Any, spare: int, skipped: int) -> pd.DataFrame:
-        layout, positions = self.layout, range(len(self.columns) + spare)
+        mapped = self._mapped()
+        content, start = mapped or (self._data().encode(), 0)
+        quoted = content.find(b'"', start) >= 0
+        scan = quoted or layout.separator != WHITESPACE
+        n_lines, spare = _line_ends(content, start, layout.separator) if scan else (0, 0)
         # In a column of text, "NA" is a word. Giving each column its own missing values is slow
         # for a wide table, so there a prefix, which is slow for a narrow one, hides the text.
-        hidden = layout.text if len(positions) > 32 * len(layout.text) else frozenset()
-        cells: dict[str, Any] = {
-            "converters": dict.fromkeys(hidden, "_".__add__),
-            "na_values": MISSING,
-        }
-        if layout.text and not hidden:
-            missing = {c: () if c in layout.text else MISSING for c in positions}
-            cells = {"dtype": dict.fromkeys(layout.text, object), "na_values": missing}
-        # To save memory pandas takes a few wide rows at a time, and pays for each column each time.
-        at_once = len(positions) > 4000 and self._path.stat().st_size < 100e6
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            # pandas only warns when it cuts a long first row short.
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame: pd.DataFrame = pd.read_csv(
-                source,
-                sep=r"\s+" if layout.separator == WHITESPACE else layout.separator,
-                decimal=layout.decimal,
-                skiprows=skipped,
-                header=None,
-                names=list(positions),
-                index_col=False,
-                keep_default_na=False,
-                low_memory=not at_once,
-                skipinitialspace=layout.padded,
-                compression=None,
-                **cells,
-            )
+        columns, hidden = range(width + spare), layout.text if width > 32 else set()
+        own: Any = {c: () if c in layout.text else MISSING for c in columns if layout.text - hidden}
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                # pandas only warns when it cuts a long first row short.
+                warnings.simplefilter("error", pd.errors.ParserWarning)
+                frame: pd.DataFrame = pd.read_csv(
+                    self._path if mapped else io.BytesIO(content),
+                    sep=r"\s+" if layout.separator == WHITESPACE else layout.separator,
+                    decimal=layout.decimal,
+                    skiprows=layout.first_line - 1 if mapped else 0,
+                    names=list(columns),
+                    index_col=False,
+                    dtype=dict.fromkeys(layout.text - hidden, object) or None,
+                    converters=dict.fromkeys(hidden, "_".__add__),
+                    na_values=own or MISSING,
+                    keep_default_na=False,
+                    # Saving memory, pandas pays for each column again every few wide rows.
+                    low_memory=width <= 4000 or len(content) > 100e6,
+                    skipinitialspace=layout.padded,
+                    compression=None,
+                    **_EXACT,
+                )
+        except (pd.errors.ParserError, pd.errors.ParserWarning):
+            raise ReadError(*STRAY_QUOTE, line=self._check_rows()) from None
+        if (quoted and len(frame) < n_lines) or (spare and frame.iloc[:, width:].count().any()):
+            self._check_rows()
         for column in hidden:
             frame[column] = frame[column].str[1:].astype(object)
-        return frame
+        frame = frame.iloc[:, :width] if spare else frame
+        # Copying joins the columns of a short table, which pandas would visit one by one.
+        return frame.copy() if len(frame) < _SHORT else frame
 
-    def _seems_plain(self) -> bool:
-        """Tell whether pandas can skip to the data by counting lines, and sees no comment."""
-        if self._encoding is not None or self._path.suffix.lower() == ".gz":
-            return False
-        with self._path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-            above = [content.readline() for _ in range(self.layout.first_line - 1)]
-            # A quote that does not enclose a whole cell can make pandas skip two lines as one.
-            separator = re.escape(self.layout.separator.encode())
-            quoted = re.compile(rb'(?:^|%b)"[^"]*"' % separator)
-            if any(b'"' in quoted.sub(b"", line) or b"\r" in line[:-2] for line in above):
-                return False
-            if 0 in self.layout.text:
-                return content.find(b"#") < 0
-            return re.search(rb"[#@&]", content.read(4096)) is None
+    def _mapped(self) -> tuple[Any, int] | None:
+        """Return the file's bytes and where its rows start, if pandas can take it as it is."""
+        if self._text or self._encoding or self._path.suffix.lower() in PACKED:
+            return None
+        with self._path.open("rb") as file:
+            content = mmap(file.fileno(), 0, access=ACCESS_READ)
+        above = [content.readline() for _ in range(self.layout.first_line - 1)]
+        start = content.tell()
+        # A quote that does not enclose a whole cell can make pandas skip two lines as one.
+        whole = re.compile(rb'(?:^|%b)"[^"]*"' % re.escape(self.layout.separator.encode()))
+        odd = any(b'"' in whole.sub(b"", line) for line in above)
+        odd |= any(b"\r" in line[:-2] for line in [*above, content.readline()])
+        marked = any(content.find(mark.encode(), start) >= 0 for mark in MARKS)
+        return None if odd or marked else (content, start)
 
-    def _open(self) -> Any:
-        return _DataLines(open_text(self._path, self._encoding), self.layout)
-
-    def _rows(self) -> Iterator[Row]:
-        with self._open() as file:
-            yield from split_rows(file, self.layout.separator, self.layout.first_line)
-
-    def _too_many_cells(self) -> ValueError:
-        line = self.layout.first_line
-        for line, cells in self._rows():
-            if len(cells) > len(self.columns):
-                return ValueError(
-                    f"line {line} has {len(cells)} cells, but the table has "
-                    f"{len(self.columns)} columns"
-                )
-        return ValueError(f"line {line} has a quote that is never closed, or stray separators")
+    def _check_rows(self) -> int:
+        """Refuse a stray quote or a row that is too long, or else return the last row's line."""
+        line, width = self.layout.first_line, len(self.columns)
+        for line, cells in self.rows():
+            if len(cells) > width:
+                cause = f"the row has {len(cells)} cells, but the table has {width} columns"
+                raise ReadError(cause, line=line)
+        return line
 
 
-class _DataLines(io.TextIOBase):
-    """A file from its first line of data on, with comments blanked so that line numbers hold.
-
-    pandas' own `comment` would also cut a name such as "sample#2" short.
-    """
-
-    def __init__(self, file: TextIO, layout: Layout) -> None:
-        self._file, self._comment = file, layout.comment
-        list(islice(file, layout.first_line - 1))
-
-    def read(self, size: int | None = -1, /) -> str:
-        text = self._file.read(-1 if size is None else size) + self._file.readline()
-        return self._comment.sub("", text) if any(mark in text for mark in "#@&") else text
-
-    def __next__(self) -> str:  # type: ignore[override]
-        return self._comment.sub("", next(self._file))
-
-    def close(self) -> None:
-        self._file.close()
+def _line_ends(content: Any, start: int, separator: str) -> tuple[int, int]:
+    """Count the lines that are not blank, and the most empty cells at the end of one."""
+    data = np.frombuffer(content, np.uint8, offset=start)
+    mark, n_lines, most = separator.encode()[-1], 1 - (content[-1:] == b"\n"), 0
+    filler = np.bincount([mark, *b' "\r'], minlength=256) > 0
+    for first in range(0, len(data), _IN_CACHE):
+        part = data[first : first + _IN_CACHE + 1]
+        # Nearly every line ends in a digit, and needs no closer look.
+        breaks = part[1:] == ord("\n")
+        ends = np.flatnonzero(breaks & (part[:-1] - ord("0") > 9)) + first
+        n_lines += int(np.count_nonzero(breaks) - np.count_nonzero(data[ends] == ord("\n")))
+        ends, counts = np.append(ends, len(data) - 1), np.zeros(len(ends) + 1, int)
+        while (open_ended := filler[data[ends]] & (ends > 0)).any():
+            ends, counts = ends[open_ended], counts[open_ended]
+            counts += data[ends] == mark
+            ends, most = ends - 1, max(most, int(counts.max()))
+    return n_lines, most * (separator != WHITESPACE)
 
 
 def _column_names(headings: list[str]) -> list[str]:

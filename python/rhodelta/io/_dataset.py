@@ -1,16 +1,13 @@
 """What every reader returns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from ._trajectory import Trajectory
+from ._trajectory import Trajectory
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,28 +20,20 @@ class Dataset:
     ----------
     X : ndarray
         Features (n, d), distances (n, n) or condensed, or coordinates (frames, atoms, 3).
-    metric : str
-        The metric that suits `X`.
-    source : str
-        The kind of file, in words.
-    rows : ndarray of shape (n,)
-        Each point's row or frame in the file, from 0. It has gaps after a stride or dropped rows.
-    n_rows : int
-        Rows or frames in the file.
-    names : ndarray of shape (n,) or None
-        Row names: text, or integers where the file has nothing else.
-    time : ndarray of shape (n,) or None
-        The time of each point.
-    truth : ndarray of shape (n,) or None
-        Known labels, if a column was named for them.
+    metric, source : str
+        The metric that suits `X`, and the kind of file in words.
+    rows, n_rows : ndarray of shape (n,), int
+        Each point's row or frame in the file, from 0, and how many the file has. A stride or
+        dropped rows leave gaps.
+    names, time, truth : ndarray of shape (n,) or None
+        Each point's name (text, or an integer where the file has nothing else), its time, and
+        its known label, if a column was named for those.
     columns : tuple of str
         The name of each feature.
     left_out : dict
         The columns that are not features, each with the reason.
-    period : ndarray of shape (d,) or None
-        The period of each feature, 0 for none.
-    atom_weights : ndarray of shape (atoms,) or None
-        Masses, if they were asked for.
+    period, atom_weights : ndarray or None
+        The period of each feature, 0 for none; and each atom's mass, if that was asked for.
     trajectory : Trajectory or None
         The open trajectory, to write frames from.
     notes : tuple of str
@@ -72,17 +61,8 @@ class Dataset:
         params = {"metric": self.metric, "period": self.period, "atom_weights": self.atom_weights}
         return {name: value for name, value in params.items() if value is not None}
 
-    def take(self, points: slice | NDArray[np.bool_]) -> Dataset:
-        """Keep some points, each with its row number, name, time and known label.
-
-        Parameters
-        ----------
-        points : slice or boolean ndarray of shape (n,)
-
-        Returns
-        -------
-        Dataset
-        """
+    def take(self, points: slice | NDArray[np.bool_]) -> Self:
+        """Keep a slice or a mask of the points, each with its number, name, time and label."""
         if self.X.ndim == 1:
             raise ValueError("points cannot be left out of a condensed matrix: save it as a square")
         X = self.X[points][:, points] if self.metric == "precomputed" else self.X[points]
@@ -90,15 +70,11 @@ class Dataset:
         kept = {name: values[points] for name, values in per_point.items() if values is not None}
         return replace(self, X=X, **kept)
 
-    def standardized(self) -> Dataset:
+    def standardized(self) -> Self:
         """Scale each feature to mean 0 and standard deviation 1.
 
         A periodic feature is measured around its circular mean, and its period is scaled with
         it. A constant feature becomes 0.
-
-        Returns
-        -------
-        Dataset
         """
         if self.metric in ("precomputed", "rmsd"):
             raise ValueError("only features can be standardised, not distances or coordinates")
@@ -118,7 +94,7 @@ class Dataset:
         period = None if self.period is None else self.period / scale
         return replace(self, X=X, period=period).noting("standardised")
 
-    def noting(self, *notes: str) -> Dataset:
+    def noting(self, *notes: str) -> Self:
         """Add lines to `notes`."""
         return replace(self, notes=self.notes + notes)
 
@@ -137,10 +113,8 @@ class Dataset:
         if self.period is not None:
             pairs = zip(self.columns, self.period, strict=True)
             lines.append(f"periods: {listed([f'{c} {p:g}' for c, p in pairs if p])}")
-        if self.left_out:
-            lines.append(
-                f"not features: {listed([f'{c} ({r})' for c, r in self.left_out.items()])}"
-            )
+        if left_out := [f"{column} ({role})" for column, role in self.left_out.items()]:
+            lines.append(f"not features: {listed(left_out)}")
         return "\n  ".join([*lines, *self.notes])
 
 

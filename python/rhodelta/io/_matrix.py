@@ -1,13 +1,12 @@
 """Tell a distance matrix from a square table of features."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._dataset import Dataset, listed
+from ._errors import ReadError
 
 
 def matrix_traits(X: NDArray[Any]) -> tuple[bool, bool]:
@@ -17,14 +16,12 @@ def matrix_traits(X: NDArray[Any]) -> tuple[bool, bool]:
     """
     step = max(1, len(X) // 200)
     block = np.asarray(X[::step, ::step], dtype=np.float64)
+    sizes = np.abs(block[np.isfinite(block)])
+    # The upper quartile, unlike the maximum, ignores a few huge features.
+    tolerance = 0.05 * float(np.quantile(sizes, 0.75)) if sizes.size else 0
     with np.errstate(all="ignore"):
-        sizes = np.abs(block[np.isfinite(block)])
-        if not sizes.size:
-            return False, False
-        # The upper quartile, unlike the maximum, ignores a few huge features.
-        tolerance = 0.05 * float(np.quantile(sizes, 0.75))
         hollow = np.mean(np.abs(block.diagonal()) <= tolerance) > 0.9
-        symmetric = np.mean(np.abs(block - block.T) > tolerance) < 0.01
+        symmetric = sizes.size and np.mean(np.abs(block - block.T) > tolerance) < 0.01
     return bool(hollow), bool(symmetric)
 
 
@@ -32,29 +29,23 @@ def is_matrix(X: NDArray[Any], metric: str | None) -> bool:
     """Tell whether a two-dimensional array holds distances; raise if only the caller can say."""
     square = X.shape[0] == X.shape[1]
     if metric == "precomputed" and not square:
-        raise ValueError(
-            f"a distance matrix is square, but this has {X.shape[0]:,} rows and "
-            f"{X.shape[1]:,} columns of numbers"
-        )
+        shape = f"{X.shape[0]:,} rows and {X.shape[1]:,} columns of numbers"
+        raise ReadError(f"a distance matrix is square, but this has {shape}")
     if metric is not None or not square or len(X) == 1:
         return metric == "precomputed"
     hollow, symmetric = matrix_traits(X)
     if hollow == symmetric:
         return hollow
-    if symmetric:
-        row = int(np.abs(X.diagonal()).argmax())
-        fault = f"row {row}, column {row} holds {X[row, row]:g}, not 0, as similarities do"
-    else:
-        fault = "is not symmetric"
-    raise ValueError(
-        f"the table is square like a distance matrix, but {fault}; turn it into distances, "
-        "or pass metric='precomputed' for distances or metric='euclidean' for features"
-    )
+    row = int(np.abs(X.diagonal()).argmax())
+    fault = f"row {row}, column {row} holds {X[row, row]:g}, not 0, as similarities do"
+    cause = f"the table is square like a matrix, but {fault if symmetric else 'is not symmetric'}"
+    remedy = "turn it into distances, or pass {} for distances or {} for features"
+    raise ReadError(cause, remedy, ("metric", "precomputed"), ("metric", "euclidean"))
 
 
 def mirror_triangle(X: NDArray[np.float64]) -> None:
     """Fill in, in place, a square matrix of which only one triangle was written."""
-    if X.shape[0] != X.shape[1] or len(X) < 3 or np.nan_to_num(X.diagonal()).any():
+    if len(X) < 3 or np.nan_to_num(X.diagonal()).any():
         return
     for view in (X, X.T):
         if not np.nan_to_num(view[0]).any() and not np.nan_to_num(np.triu(view)).any():
@@ -66,6 +57,7 @@ def mirror_triangle(X: NDArray[np.float64]) -> None:
 def drop_incomplete(data: Dataset) -> Dataset:
     """Leave out the points that have a missing feature or distance."""
     missing = np.isnan(data.X)
+    keep = np.asarray(~missing.any(axis=1))
     if data.metric == "precomputed":
         # One bad point spoils a cell in every row, so drop the worst first and count again.
         missing |= missing.T
@@ -74,11 +66,9 @@ def drop_incomplete(data: Dataset) -> Dataset:
             worst = counts.argmax()
             counts -= missing[worst]
             counts[worst], keep[worst] = 0, False
-    else:
-        keep = np.asarray(~missing.any(axis=1))
     if keep.all():
         return data
     if not keep.any():
-        raise ValueError("every row has a missing value; pass ignore= to leave a column out")
+        raise ReadError("every row has a gap", "pass {} to leave a column out", ("ignore", None))
     dropped = (data.rows if data.names is None else data.names)[~keep].astype(str).tolist()
     return data.take(keep).noting(f"rows left out for missing values: {listed(dropped)}")

@@ -1,35 +1,58 @@
 """What the caller of `read` settled about a file."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from ._dataset import listed
+from ._errors import ReadError
+from ._text import File
 
 Columns = str | int | Sequence[str | int]
 
 
-@dataclass(frozen=True)
-class Options:
-    """The keywords of `read`, as documented there. The defaults leave it to the reader."""
+class Options(NamedTuple):
+    """The keywords of `read`, as documented there."""
 
-    metric: str | None = None
-    stride: int = 1
-    columns: Columns | None = None
-    ignore: Columns | None = None
-    name_column: str | int | None = None
-    truth_column: str | int | None = None
-    drop_missing: bool = False
-    header: bool | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    skip_lines: int = 0
-    encoding: str | None = None
-    structure: str | None = None
-    select: str | None = None
-    mass_weighted: bool = False
-    unwrap: bool | None = None
-    verbose: bool = False
+    metric: str | None
+    stride: int
+    columns: Columns | None
+    ignore: Columns | None
+    name_column: str | int | None
+    truth_column: str | int | None
+    drop_missing: bool
+    header: bool | None
+    comments: bool | None
+    separator: str | None
+    decimal: str | None
+    skip_lines: int
+    encoding: str | None
+    structure: File | None
+    select: str | None
+    mass_weighted: bool
+    unwrap: bool | None
+    verbose: bool
 
-    def given(self) -> list[str]:
-        """Name the options that differ from their defaults."""
-        return [f.name for f in fields(self) if getattr(self, f.name) != f.default]
+    def resolve(self, option: str, columns: Sequence[str]) -> list[str]:
+        """Turn an option's names, patterns, positions from 1 and ranges into column names."""
+        if (wanted := getattr(self, option)) is None:
+            return []
+        found, names = [], set(columns)
+        if isinstance(wanted, str) and wanted not in names:
+            wanted = wanted.split(",")
+        for item in [wanted] if isinstance(wanted, str | int) else wanted:
+            word = str(item).strip()
+            span = re.fullmatch(r"(\d+)(?:-(\d+))?", word)
+            if word in names and isinstance(item, str):
+                matches = [word]
+            elif span:
+                first, last = int(span[1]), int(span[2] or span[1])
+                matches = list(columns[first - 1 : last]) if first and last <= len(columns) else []
+            else:
+                matches = [column for column in columns if fnmatchcase(column, word)]
+            if not matches:
+                known = f"the columns, counted from 1, are {listed(columns)}"
+                raise ReadError(f"finds no column {word!r}; {known}", option=option)
+            found += matches
+        return list(dict.fromkeys(found))

@@ -1,39 +1,44 @@
-"""Decide which columns are features."""
-
-from __future__ import annotations
+"""Decide what a column holds. A headed one is a feature unless its heading and values agree."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from ._dataset import listed
-from ._options import Columns
+from ._text import MISSING, is_number
 
 NAMES, TIME, INDEX, LABELS, TEXT = "names", "time", "index", "labels", "text"
 IGNORED, TRUTH = "ignored", "known labels"
-# The rows that are looked at to tell what a column holds.
-HEAD = 200
+# The rows that are looked at to tell how a column runs.
+HEAD = 2000
 
+_TIME_UNIT = r"[fpnuµm]?s|sec(ond)?s?|min(ute)?s?|h|hours?|days?"
+_ROW = r"index|idx|rows?|frames?|steps?|iter(ation)?|snapshot"
+_NUMBER = r"n[or]?\.?|num(ber)?|index|idx|counter|serial"
 NAME_HEADING = re.compile(
     r"|unnamed: ?\d+|(.*[ _.-])?(id|name)s?|(?-i:.*[a-z]I[Dd])|rownames?|sample|gene", re.I
 )
 TIME_HEADING = re.compile(
-    r"(time(stamp|step)?|t)([ _./]*[(\[]?[fpnuµm]?s(ec)?[)\]]?|\s*\(.*)?", re.I
-)
-LABEL_HEADING = re.compile(r"(true[ _]?)?(labels?|class|cluster|target|truth)", re.I)
-_INDEX_HEADING = re.compile(r"#|index|idx|row|frames?|step|n[or]\.?", re.I)
-_DATE_HEADING = re.compile("date", re.I)
-_TELLING_HEADING = re.compile(
-    "|".join(
-        heading.pattern
-        for heading in (NAME_HEADING, TIME_HEADING, LABEL_HEADING, _INDEX_HEADING, _DATE_HEADING)
-    ),
+    rf"(?-i:t)|(elapsed[ _]?|sim[ _]?)?time(stamp|step|point)?(\s*[(\[].*)?"
+    rf"|(time|t|elapsed)[ _./]*[(\[]?({_TIME_UNIT})[)\]]?",
     re.I,
 )
+LABEL_HEADING = re.compile(r"(true[ _]?)?(labels?|class|cluster|target|truth)([ _.]?id)?", re.I)
+# Each heading that can make numbers no feature, with what the numbers must then be.
+_RULES = [
+    (NAME_HEADING, "whole distinct", NAMES),
+    (NAME_HEADING, "whole", LABELS),
+    (LABEL_HEADING, "whole", LABELS),
+    (TIME_HEADING, "rising", TIME),
+    (re.compile(rf"(?=..)({_TIME_UNIT}|years?|months?|weeks?)", re.I), "first even", TIME),
+    (re.compile(r"date", re.I), "large", "date"),
+    (re.compile(r"#|index|idx|frames?", re.I), "whole distinct", INDEX),
+    (re.compile(rf"#|(?-i:[Nn][or]\.?)|({_ROW})([ _.]?({_NUMBER}))?", re.I), "whole rising", INDEX),
+    (re.compile(rf"[in]|(s[lr]?[ _./]*)?({_NUMBER})|obs|case|line", re.I), "counting", INDEX),
+]
+TELLING_HEADING = re.compile("|".join(heading.pattern for heading, *_ in _RULES), re.I)
 # Quantities such as "1,234.5", "12 %", "$3" or "5 kg" are features written badly, not text.
 _QUANTITY = re.compile(
     r"[-+\u2212(<>]?[$€£]?\s?[-\u2212]?"
@@ -42,69 +47,49 @@ _QUANTITY = re.compile(
 )
 
 
-def plain_features(headings: list[str], head: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Mark at once the columns of numbers in which `guess_role` would find nothing.
-
-    `head` holds their first `HEAD` rows.
-    """
-    plain = [not (heading and _TELLING_HEADING.fullmatch(heading)) for heading in headings]
-    finite = np.isfinite(head)
-    fails_to_rise = (head[1:] <= head[:-1]) & finite[1:] & finite[:-1]
-    return np.asarray(np.array(plain, dtype=bool) & fails_to_rise.any(axis=0))
-
-
-def guess_role(heading: str, values: NDArray[Any], is_first: bool) -> str | None:
-    """Return why a column is not a feature, or None if it is one."""
-    if LABEL_HEADING.fullmatch(heading):
-        return LABELS
-    if _DATE_HEADING.fullmatch(heading):
-        return "date"
-    if values.dtype.kind not in "fiu":
-        words = [word for word in map(str.strip, map(str, values[:HEAD])) if word]
-        quantities = sum(_QUANTITY.fullmatch(word) is not None for word in words)
-        return None if quantities > len(words) / 2 and not "".join(words).isdecimal() else TEXT
-
-    head = values[:HEAD][np.isfinite(values[:HEAD])]
-    if not head.size and np.isnan(values).all():
+def role_of_numbers(heading: str, values: NDArray[np.float64], is_first: bool) -> str | None:
+    """Return why a column of numbers is not a feature, or None if it is one."""
+    head = values[np.isfinite(values)][:HEAD] if np.isnan(values[:HEAD]).any() else values[:HEAD]
+    if not head.size:
         return "empty"
-    if heading and NAME_HEADING.fullmatch(heading) and (head % 1 == 0).all():
-        return NAMES
-    if _INDEX_HEADING.fullmatch(heading) and (head % 1 == 0).all():
-        return INDEX
     steps = np.diff(head)
     n_rises = np.count_nonzero(steps > 0)
-    # Time may start again, or stand still. If it goes up and down, it is a measured duration.
-    runs_on = n_rises >= max(1, 0.8 * len(steps)) or (n_rises >= 10 and steps.min() == 0)
-    if runs_on and TIME_HEADING.fullmatch(heading):
-        return TIME
-    if n_rises == len(steps) >= 3 and heading not in ("x", "y", "z"):
-        steps = np.diff(values)
-        if head[0] in (0, 1) and (steps == 1).all():
-            return INDEX
-        if is_first and len(values) >= 10 and np.ptp(steps) <= 0.01 * steps[0]:
-            return TIME
-    return None
+    steady = n_rises == len(steps) >= 3
+    traits = {
+        "first": is_first,
+        "whole": (head == head.round()).all(),
+        "large": head.min() >= 10_000,
+        "distinct": steady or are_distinct(head),
+        # Time may start again, or stand still. If it goes up and down, it is a measured duration.
+        "rising": n_rises >= max(1, 0.8 * len(steps)) or (n_rises >= 10 and steps.min() == 0),
+        "counting": steady and head[0] in (0, 1) and (steps == 1).all(),
+        "even": steady and len(head) >= 10 and np.ptp(steps) <= 0.01 * steps[0],
+    }
+    if not heading:
+        return INDEX if traits["counting"] else TIME if is_first and traits["even"] else None
+    agreeing = (rule for rule in _RULES if all(traits[trait] for trait in rule[1].split()))
+    return next((role for pattern, _, role in agreeing if pattern.fullmatch(heading)), None)
 
 
-def resolve(wanted: Columns, columns: Sequence[str]) -> list[str]:
-    """Turn names, patterns, positions from 1 and ranges of positions into column names."""
-    if isinstance(wanted, str) and wanted not in columns:
-        wanted = wanted.split(",")
-    found: list[str] = []
-    names = set(columns)
-    for item in [wanted] if isinstance(wanted, str | int) else wanted:
-        word = str(item).strip()
-        span = re.fullmatch(r"(\d+)(?:-(\d+))?", word)
-        if word in names and isinstance(item, str):
-            matches = [word]
-        elif span:
-            first, last = int(span[1]), int(span[2] or span[1])
-            matches = list(columns[first - 1 : last]) if first and last <= len(columns) else []
-        else:
-            matches = [column for column in columns if fnmatchcase(column, word)]
-        if not matches:
-            raise ValueError(
-                f"there is no column {word!r}; the columns, counted from 1, are {listed(columns)}"
-            )
-        found += matches
-    return list(dict.fromkeys(found))
+def role_of_text(heading: str, values: NDArray[Any]) -> str | None:
+    """Return why a column with words in it is not a feature, or None if most of it is numbers.
+
+    Each different cell counts once, so that no run of "not done" hides the numbers below it.
+    """
+    if LABEL_HEADING.fullmatch(heading) and not NAME_HEADING.fullmatch(heading):
+        return LABELS
+    if heading and (NAME_HEADING.fullmatch(heading) or heading.lower() == "date"):
+        return TEXT
+    distinct = pd.unique(values[:: 1 + len(values) // 200])
+    distinct = pd.unique(values)[:200] if len(distinct) < 20 else distinct
+    cells = {str(cell).strip() for cell in distinct}.difference(MISSING)
+    numbers = [cell for cell in cells if is_number(cell) or _QUANTITY.fullmatch(cell)]
+    # Whole numbers alone are text only when the layout found them to be names, such as 007.
+    spelled = "".join(cells).isdecimal()
+    return None if numbers and 2 * len(numbers) >= len(cells) and not spelled else TEXT
+
+
+def are_distinct(values: NDArray[Any] | pd.Series) -> bool:
+    """Tell whether values could name rows: a few repeats are allowed, as among genes."""
+    head = np.asarray(values)[:HEAD]
+    return len(pd.unique(head)) > 0.9 * len(head)

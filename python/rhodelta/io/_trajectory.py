@@ -1,25 +1,31 @@
-"""Read and write molecular dynamics trajectories through MDAnalysis."""
-
-from __future__ import annotations
+"""Open a molecular dynamics trajectory through MDAnalysis, and write frames of it."""
 
 import os
+import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from tqdm import tqdm
 
 from .._extras import require
-from ._dataset import Dataset
-from ._options import Options
+from ._errors import STRUCTURE, ReadError
+from ._text import File, open_file
 
-_BACKBONE = "backbone or nucleicbackbone"
-# Consecutive atoms this close, in Å, are taken to be in one molecule; it spans a Cα-Cα step.
-_NEIGHBOURS = 4.5
+# MDAnalysis' remarks on fields that clustering does not use, on its own cache of offsets, and on
+# the times and masses that it makes up, which the reader refuses to use. Any other is shown.
+_HARMLESS = (
+    "Found (no information for attr|missing chainIDs|chainIDs)|Unit cell dimensions not found"
+    "|1 A.3 CRYST1|Element information is missing|Unknown element|DCDReader currently|No dimensions"
+    "|Reload offsets|Cannot write lock/offset|Couldn't save offsets|Unknown masses"
+    "|Reader has no dt|there is no reference attributes"
+)
+NAMING_ATOMS = "give a .tpr, .gro, .pdb or .psf file as {}"
+FULL_TOPOLOGY = "give a .tpr or .psf file as {}"
 
 
 class Trajectory:
@@ -28,7 +34,6 @@ class Trajectory:
     Parameters
     ----------
     path : path-like
-        Any trajectory that MDAnalysis reads.
     structure : path-like, optional
         The file that names the atoms (.tpr, .gro, .pdb, .psf, ...), unless `path` does.
     unwrap : bool, default=False
@@ -41,46 +46,48 @@ class Trajectory:
     universe : MDAnalysis.Universe
     """
 
-    def __init__(
-        self,
-        path: str | os.PathLike[str],
-        structure: str | os.PathLike[str] | None = None,
-        unwrap: bool = False,
-    ) -> None:
+    def __init__(self, path: File, structure: File | None = None, unwrap: bool = False) -> None:
         mda = require("MDAnalysis")
         self.path, self._unwrap = Path(path), unwrap
         files = [os.fspath(file) for file in (structure, path) if file is not None]
         for file in files:
             os.stat(file)
-        with _quiet():
-            try:
-                self.universe: Any = mda.Universe(*files)
-            except Exception as error:  # Each parser fails in its own way on a damaged file.
-                raise ValueError(
-                    f"MDAnalysis cannot open {' with '.join(files)}: {error}"
-                ) from error
+        try:
+            with quiet():
+                self.universe: Any = mda.Universe(*files, to_guess=())
+                self.masses_guessed = not hasattr(self.universe.atoms, "masses")
+                guesses = {"to_guess": ("types", "masses"), "error_if_missing": False}
+                self.universe.guess_TopologyAttrs(**guesses)
+            reader = self.universe.trajectory
+        except Exception as error:  # Each parser fails in its own way on a damaged file.
+            raise ReadError(f"MDAnalysis cannot open {' with '.join(files)}: {error}") from error
+        # As in GROMACS, only the frames that have coordinates are counted.
+        self.frames = _with_coordinates(self.path) if reader.format == "TRR" else range(len(reader))
+        if reader.format == "GRO":
+            with open_file(self.path, "rb") as lines:
+                if any(line.strip() for line in islice(lines, reader.n_atoms + 4, None)):
+                    cause = f"{self.path.name} has several frames, and MDAnalysis reads only one"
+                    raise ReadError(cause, "convert it with `gmx trjconv -o frames.xtc`")
         if unwrap and not len(getattr(self.universe, "bonds", ())):
-            raise ValueError("unwrap=True needs bonds: give a .tpr or .psf file as structure=")
+            raise ReadError("needs bonds", FULL_TOPOLOGY, STRUCTURE, option="unwrap")
 
     def __len__(self) -> int:
-        return len(self.universe.trajectory)
+        return len(self.frames)
 
     def atoms(self, select: str) -> Any:
         """Return the MDAnalysis atom group of a selection, which must not be empty."""
         try:
             atoms = self.universe.select_atoms(select)
         except AttributeError as error:
-            raise ValueError(
-                f"the selection {select!r} needs more than this file says about its atoms; "
-                "give a .tpr, .gro, .pdb or .psf file as structure="
-            ) from error
+            cause = f"the selection {select!r} needs more than this file says about its atoms"
+            raise ReadError(cause, NAMING_ATOMS, STRUCTURE) from error
         except require("MDAnalysis").SelectionError as error:
-            raise ValueError(f"the selection {select!r} is not valid: {error}") from error
+            raise ReadError(f"the selection {select!r} is not valid: {error}") from error
         if not atoms:
-            raise ValueError(f"the selection {select!r} matches no atom")
+            raise ReadError(f"the selection {select!r} matches no atom")
         return atoms
 
-    def write(self, path: str | os.PathLike[str], frames: ArrayLike, select: str = "all") -> None:
+    def write(self, path: File, frames: ArrayLike, select: str = "all") -> None:
         """Write frames in the order given, in the format that the file's extension names.
 
         Parameters
@@ -93,103 +100,50 @@ class Trajectory:
         """
         atoms, numbers = self.atoms(select), np.atleast_1d(frames)
         many = {"multiframe": True} if len(numbers) > 1 else {}
-        with _quiet(), require("MDAnalysis").Writer(os.fspath(path), len(atoms), **many) as writer:
-            for _ in self._visit(numbers.tolist(), atoms):
+        with quiet(), require("MDAnalysis").Writer(os.fspath(path), len(atoms), **many) as writer:
+            for _ in self.visit([self.frames[i] for i in numbers], atoms):
                 writer.write(atoms)
 
-    def _visit(self, frames: slice | list[int], atoms: Any) -> Iterator[Any]:
+    def visit(self, frames: Sequence[int], atoms: Any) -> Iterator[Any]:
+        """Move the universe to each of these of its frames, and yield the time step."""
+        # Given a slice, MDAnalysis reads on without seeking.
+        wanted = slice(None, None, frames.step) if isinstance(frames, range) else frames
         if not self._unwrap:
-            yield from self.universe.trajectory[frames]
+            yield from self.universe.trajectory[wanted]
             return
         everything = self.universe.atoms
         molecules = everything[np.isin(everything.fragindices, atoms.fragindices)]
         molecule_of_atom = np.unique(molecules.fragindices, return_inverse=True)[1]
-        for step in self.universe.trajectory[frames]:
+        for step in self.universe.trajectory[wanted]:
             molecules.unwrap(reference=None)
             # Whole chains of one complex may still lie in different images of the box.
             centers = molecules.center_of_geometry(compound="fragments")
             offsets = centers - centers[0]
-            shifts = _shortest_images(offsets, step.dimensions) - offsets
+            shifts = shortest_images(offsets, step.dimensions) - offsets
             molecules.positions += shifts[molecule_of_atom]
             yield step
 
 
-def read_trajectory(path: Path, options: Options) -> Dataset:
-    """Load the selected atoms of every `stride`-th frame, in Å."""
-    trajectory = Trajectory(path, options.structure, bool(options.unwrap))
-    select = options.select or _default_selection(trajectory.universe)
-    atoms = trajectory.atoms(select)
-    rows = np.arange(0, len(trajectory), options.stride)
-    X, time = np.empty((len(rows), len(atoms), 3), np.float32), np.empty(len(rows))
-    linked = np.flatnonzero((np.diff(atoms.resindices) <= 1) & (np.diff(atoms.segindices) == 0))
-    steps, n_read = trajectory._visit(slice(None, None, options.stride), atoms), 0
-    with _quiet():
-        for step in tqdm(steps, "frames", len(rows), leave=False, disable=not options.verbose):
-            X[n_read], time[n_read] = atoms.positions, step.time
-            if options.unwrap is None and _is_broken(X[n_read], linked, step.dimensions):
-                raise ValueError(
-                    f"in frame {step.frame} the selection is split across the periodic box, which "
-                    "spoils the RMSD; pass unwrap=True, or run `gmx trjconv -pbc mol` first, or "
-                    "pass unwrap=False to take the frames as they are"
-                )
-            n_read += 1
-    if n_read < len(rows):
-        raise ValueError(f"frame {rows[n_read]} cannot be read; the file may be cut short")
-
-    weights = _masses(atoms) if options.mass_weighted else None
-    note = f"selection: {select}" + ", weighted by mass" * options.mass_weighted
-    return Dataset(
-        X,
-        "rmsd",
-        "trajectory (Å, ps)",
-        rows,
-        len(trajectory),
-        time=time,
-        atom_weights=weights,
-        trajectory=trajectory,
-        notes=(note,),
-    )
+def _with_coordinates(path: Path) -> Sequence[int]:
+    """List the frames of a .trr file that hold more than velocities or forces, by their headers."""
+    filled = []
+    with path.open("rb") as file:
+        while len(header := file.read(76)) == 76:
+            *_, box, virial, pressure, _, _, x, v, f, n_atoms = struct.unpack(">17i", header[:68])
+            real = box // 9 or max(x, v, f) // (3 * n_atoms)
+            file.seek(2 * real + box + virial + pressure + x + v + f, os.SEEK_CUR)
+            filled.append(x > 0)
+    return range(len(filled)) if all(filled) else np.flatnonzero(filled).tolist()
 
 
-def _default_selection(universe: Any) -> str:
-    if hasattr(universe.atoms, "resnames") and universe.select_atoms(_BACKBONE):
-        return _BACKBONE
-    if hasattr(universe.atoms, "names") and len(universe.residues) == 1:
-        return "all"
-    # All atoms would usually mean the solvent, whose RMSD says nothing.
-    if hasattr(universe.atoms, "names"):
-        raise ValueError("there is no protein or nucleic acid; choose the atoms with select=")
-    raise ValueError(
-        "the file does not name its atoms; give a .tpr, .gro, .pdb or .psf file as structure=, "
-        "or pass select='all'"
-    )
-
-
-def _masses(atoms: Any) -> NDArray[np.float64]:
-    masses = np.asarray(getattr(atoms, "masses", [0]), dtype=np.float64)
-    if not masses.sum() > 0:
-        raise ValueError("mass_weighted=True needs masses: give a .tpr or .psf file as structure=")
-    return masses
-
-
-def _is_broken(positions: NDArray[np.float32], linked: NDArray[np.intp], box: Any) -> bool:
-    """Tell whether consecutive atoms are far apart, but neighbours through a wall of the box."""
-    if box is None or box[:3].min() < 3 * _NEIGHBOURS:
-        return False
-    steps = (positions[1:] - positions[:-1])[linked]
-    jumps = steps[np.einsum("ij,ij->i", steps, steps) > (box[:3].min() / 2) ** 2]
-    if not len(jumps):
-        return False
-    return bool(np.linalg.norm(_shortest_images(jumps, box), axis=1).min() < _NEIGHBOURS)
-
-
-def _shortest_images(vectors: NDArray[Any], box: Any) -> NDArray[Any]:
+def shortest_images(vectors: NDArray[Any], box: Any) -> NDArray[Any]:
+    """Return the shortest vectors that differ from these by whole boxes."""
     return np.asarray(require("MDAnalysis.lib.distances").minimize_vectors(vectors, box))
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """Silence MDAnalysis' remarks on fields that clustering does not use, such as occupancies."""
+def quiet() -> Iterator[None]:
+    """Silence the warnings of MDAnalysis that are known to be harmless."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+        warnings.filterwarnings("ignore", _HARMLESS)
         yield
