@@ -16,6 +16,7 @@ from sklearn.datasets import make_blobs
 
 import rhodelta
 from rhodelta import plot
+from rhodelta.cli import main as command
 from rhodelta.io import read, write_csv, write_ndx
 from timing import best_time, seconds, table, write_section
 
@@ -126,6 +127,30 @@ def figure_times(n: int) -> dict[str, str]:
     return times
 
 
+def many_clusters(count: int, folder: Path) -> dict[str, str]:
+    """What must not cost the square of the number of clusters, which hold 20 points each."""
+    rng, truth = np.random.default_rng(0), np.arange(20 * count) // 20
+    X = 30.0 * np.column_stack(np.divmod(truth, 100)) + rng.normal(size=(len(truth), 2))
+    labels = np.where(rng.random(len(truth)) < 0.2, rng.permutation(truth), truth)
+    np.save(path := folder / "points.npy", X)
+    arguments = ["auto", str(path), "-k", str(count), "-o", str(folder / "results")]
+    model = rhodelta.AutoPeaks(count).fit(X)
+    return {
+        "the command": timed(partial(command, [*arguments, "-q", "--overwrite", "--no-figures"])),
+        "scores.compare": timed(partial(rhodelta.scores.compare, truth, labels)),
+        "confusion_matrix": drawn(plot.confusion_matrix, truth, labels),
+        "cluster_distances": drawn(plot.cluster_distances, model, X),
+    }
+
+
+def clusters() -> str:
+    counts = (1_000, 10_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        times = [many_clusters(count, Path(scratch)) for count in counts]
+    header = ["clusters of 20", *(f"{count:,}" for count in counts)]
+    return table(header, ([name, *(column[name] for column in times)] for name in times[0]))
+
+
 def readers() -> str:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -147,7 +172,7 @@ def plots() -> str:
 
 
 def main() -> None:
-    parts = {"readers": readers, "plots": plots}
+    parts = {"readers": readers, "plots": plots, "clusters": clusters}
     parser = argparse.ArgumentParser(description=__doc__)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", choices=parts)

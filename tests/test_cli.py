@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -221,7 +222,7 @@ def test_a_failed_run_changes_nothing(monkeypatch, how):
     ("arguments", "message"),
     [
         ("auto absent.csv", "absent.csv: No such file"),
-        ("auto .", "Is a directory"),
+        ("auto .", "this is a folder"),
         ("auto in.csv -k 500", "500"),
         ("auto in.csv -k 0", "a whole number from 1"),
         ("auto in.csv --halo", "--halo (see rhodelta auto --help)"),
@@ -267,3 +268,84 @@ def test_help_loads_no_library():
     assert "--min-cluster-size" in done.stdout
     assert "rhodelta.cli" in done.stderr
     assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+@pytest.mark.parametrize("name", ["labels.csv", "clusters.png", "summary.json"])
+def test_a_file_that_no_run_wrote_is_never_replaced(monkeypatch, capsys, name, earlier):
+    pytest.importorskip("matplotlib")
+    Path("out").mkdir()
+    if earlier:
+        _, summary = run("auto in.csv")
+        summary["files"] = [listed for listed in summary["files"] if listed != name]
+        Path("out/summary.json").write_text(json.dumps(summary))
+    Path("out", name).write_text('{"files": ["summary.json", "labels.csv"]}')
+    before = files()
+    monkeypatch.setattr(rhodelta.AutoPeaks, "fit", lambda *_: pytest.fail("refused too late"))
+    assert main(["auto", "in.csv", "-o", "out", "--overwrite"]) == 1
+    assert "stands where a result goes" in capsys.readouterr().err
+    assert files() == before
+
+
+def test_a_file_that_appears_during_the_run_is_kept(monkeypatch):
+    Path("out").mkdir()
+    monkeypatch.setattr(_results, "write_ndx", lambda *_: Path("out/labels.csv").write_text("a"))
+    assert main(["auto", "in.csv", "-o", "out", "--overwrite", "--no-figures"]) == 1
+    assert files() == {"labels.csv": b"a"}
+
+
+def test_results_of_the_first_release_are_replaced_whole():
+    Path("out").mkdir()
+    shutil.copy(Path(__file__).parent / "stored" / "0.1.0-summary.json", "out/summary.json")
+    for name in set(json.loads(Path("out/summary.json").read_text())["files"]) - {"summary.json"}:
+        Path("out", name).write_text("old")
+    assert len(files()) > len(TABLES)
+    assert main(["auto", "in.csv", "-o", "out"]) == 1
+    assert run("auto in.csv --overwrite")[1]["format"] == 1
+    assert set(files()) == TABLES
+    assert b"old" not in files().values()
+
+
+def run_apart(preparation):
+    """Run the command in a process of its own, after some lines of Python."""
+    code = "import resource, signal\nfrom rhodelta.cli import _results, main\n" + preparation
+    code += "\nraise SystemExit(main('auto in.csv -o out --no-figures'.split()))"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(
+    ("step", "name", "status"), [("write_ndx", "SIGHUP", 130), ("ordering_of", "SIGKILL", -9)]
+)
+def test_a_stopped_run_leaves_nothing(step, name, status):
+    stop = f"_results.{step} = lambda *_: signal.raise_signal(signal.{name})"
+    assert run_apart(f"signal.signal(signal.SIGHUP, signal.SIG_DFL)\n{stop}").returncode == status
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_run_under_nohup_survives_a_hang_up(monkeypatch):
+    previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    monkeypatch.setattr(
+        _results, "write_ndx", lambda path, *_: signal.raise_signal(signal.SIGHUP) or path.touch()
+    )
+    try:
+        run("auto in.csv")
+    finally:
+        signal.signal(signal.SIGHUP, previous)
+    assert set(files()) == TABLES
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_failed_write_names_its_file():
+    done = run_apart("resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))")
+    assert done.stderr == "rhodelta: error: out/labels.csv: File too large\n"
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
+
+
+def test_the_users_text_in_a_message_is_not_respelled(capsys):
+    Path("odd.csv").write_text("a,my mass\n1,2\n3,header=True {}\n5,1\n4,4\n")
+    assert main(["auto", "odd.csv", "-o", "out"]) == 1
+    message = capsys.readouterr().err
+    assert "holds 'header=True {}'" in message
+    assert "--ignore 'my mass'" in message

@@ -176,3 +176,26 @@ def test_the_wrong_estimator_is_named(peaks, yacare):
         plot.basin_tree(yacare)
     with pytest.raises(ValueError, match="240 labels"):
         plot.clusters(peaks, X[:10])
+
+
+def test_figures_of_many_clusters_show_the_largest_and_say_so():
+    sizes = np.where(np.arange(150) % 3, 6, 4)
+    truth = np.repeat(np.arange(150), sizes)
+    points = np.random.default_rng(0).normal(size=(len(truth), 2)) + 50 * truth[:, None]
+    model = rhodelta.DPC(150).fit(points)
+    large = np.flatnonzero(np.bincount(model.labels_) == 6)
+    axes = Figure().subplots(4)
+
+    plot.cluster_distances(model, points, ax=axes[0])
+    means = rhodelta.cluster_distances(points, model.labels_)[0]
+    assert_allclose(axes[0].images[0].get_array(), means[np.ix_(large, large)])
+    plot.timeline(model, ax=axes[1])
+    drawn = np.concatenate([line.get_xdata() for line in axes[1].lines])
+    assert_array_equal(np.sort(drawn), np.flatnonzero(sizes[truth] == 6))
+    for ax in axes[:2]:
+        assert [int(tick.get_text()) for tick in ax.get_yticklabels()] == large[::2].tolist()
+    plot.confusion_matrix(truth, model, ax=axes[2])
+    assert_array_equal(axes[2].images[0].get_array(), np.eye(100))
+    plot.clusters(model, points, ax=axes[3])
+    assert set(map(int, texts(axes[3]))) <= set(large)
+    assert all("100 largest" in ax.get_title() and "150" in ax.get_title() for ax in axes)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,17 +16,43 @@ from ._source import count_points
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9
 _FEWEST_PER_CLUSTER = 20
+# The most clusters that a figure gives a row each, and that share one table of distances.
+MOST_SHOWN, _MOST_TABLED = 100, 1000
+# Among very many clusters, each is compared only with this many.
+CANDIDATES = 12
 
 
 class ClusterDistances(NamedTuple):
     """Mean distances and their deviations, within clusters (the diagonal) and between them.
 
-    `cap` is the most points taken from any cluster, or None if all were used.
+    `clusters` are the largest of the `total`. `cap` is the most points taken from any cluster,
+    or None if all were used.
     """
 
+    clusters: NDArray[np.intp]
+    total: int
     means: NDArray[np.float64]
     deviations: NDArray[np.float64]
     cap: int | None
+
+
+class NearestClusters(NamedTuple):
+    """Each cluster's mean inner distance and its deviation, and the nearest other, or -1.
+
+    `gaps` are the mean distances to `others`. `exhaustive` tells whether all pairs were compared.
+    """
+
+    spreads: NDArray[np.float64]
+    deviations: NDArray[np.float64]
+    others: NDArray[np.intp]
+    gaps: NDArray[np.float64]
+    cap: int | None
+    exhaustive: bool
+
+
+def largest(sizes: NDArray[Any], most: int = MOST_SHOWN) -> NDArray[np.intp]:
+    """Return the positions of the `most` largest sizes, in rising order of position."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:most])
 
 
 def metric_params(model: Any) -> dict[str, Any]:
@@ -66,18 +94,94 @@ def distances_between(
     return np.where(low == high, 0, matrix[low * (2 * n - low - 3) // 2 + high - 1])
 
 
-def sampled_cluster_distances(model: Any, X: ArrayLike) -> ClusterDistances:
-    """Measure a fitted model's clusters, on a fixed random sample of the larger ones if needed."""
-    X, params, count = np.asarray(X), metric_params(model), model.n_clusters_
-    cost = 1 if params["metric"] == "precomputed" else X[0].size
-    labels, cap = _thinned(model.labels_, min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost))))
-    # A cluster can be empty, when all of it is halo.
-    tables, filled = np.full((2, count, count), np.nan), labels.max() + 1
-    if cap is not None and params["metric"] != "precomputed":
-        X, labels = X[labels >= 0], labels[labels >= 0]
-    if filled:
-        tables[:, :filled, :filled] = rhodelta.cluster_distances(X, labels, **params)
-    return ClusterDistances(tables[0], tables[1], cap)
+def largest_cluster_distances(model: Any, X: ArrayLike) -> ClusterDistances:
+    """Measure a model's largest clusters, on a fixed random sample of their points if needed."""
+    labels, total = model.labels_, model.n_clusters_
+    shown = largest(np.bincount(labels[labels >= 0], minlength=total))
+    # The last entry is that of noise.
+    place = np.full(total + 1, -1)
+    place[shown] = np.arange(len(shown))
+    sample = _Sample(model, X, place[labels], len(shown))
+    return ClusterDistances(shown, total, *sample.tables(range(len(shown))), sample.cap)
+
+
+def nearest_clusters(model: Any, X: ArrayLike, known: ClusterDistances) -> NearestClusters:
+    """Measure every cluster and find its nearest, without a table of all pairs of clusters."""
+    count, cap, exhaustive = known.total, known.cap, True
+    tables: Iterable[tuple[Any, ...]] = [(known.clusters, known.means, known.deviations)]
+    if len(known.clusters) < count:
+        sample = _Sample(model, X, model.labels_, count)
+        cap, filled = sample.cap, np.flatnonzero(sample.sizes)
+        exhaustive = len(filled) <= _MOST_TABLED or sample.sizes.sum() <= sample.budget
+        groups = _all_pairs(filled) if exhaustive else sample.neighborhoods(filled)
+        tables = ((group, *sample.tables(group)) for group in groups)
+
+    spreads, deviations = np.full((2, count), np.nan)
+    others, gaps = np.full(count, -1), np.full(count, np.inf)
+    for group, means, spread in tables:
+        spreads[group], deviations[group] = means.diagonal(), spread.diagonal()
+        between = np.where(np.eye(len(group), dtype=bool) | np.isnan(means), np.inf, means)
+        least = between.min(axis=1, initial=np.inf)
+        if (nearer := least < gaps[group]).any():
+            gaps[group[nearer]] = least[nearer]
+            others[group[nearer]] = group[between[nearer].argmin(axis=1)]
+    gaps[others < 0] = np.nan
+    return NearestClusters(spreads, deviations, others, gaps, cap, exhaustive)
+
+
+def _all_pairs(clusters: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """Yield groups that fit in a table, such that any two clusters share one."""
+    parts = np.array_split(clusters, max(2, -(-2 * len(clusters) // _MOST_TABLED)))
+    return (np.concatenate(pair) for pair in combinations(parts, 2))
+
+
+class _Sample:
+    """The points by which clusters are measured."""
+
+    def __init__(self, model: Any, X: ArrayLike, labels: NDArray[np.intp], count: int) -> None:
+        self.X, self.params = np.asarray(X), metric_params(model)
+        self.is_matrix = self.params["metric"] == "precomputed"
+        cost = 1 if self.is_matrix else self.X[0].size
+        self.budget = min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost)))
+        labels, self.cap = _thinned(labels, self.budget)
+        self.sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
+        order = np.argsort(labels, kind="stable")[len(labels) - self.sizes.sum() :]
+        self.members, self.n = np.split(order, self.sizes.cumsum()[:-1]), len(labels)
+
+    def tables(self, group: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the means and deviations among some clusters; NaN for one that is all halo."""
+        tables = np.full((2, len(group), len(group)), np.nan)
+        labels = np.repeat(np.arange(len(group)), self.sizes[group])
+        if labels.size:
+            points, filled = np.concatenate([self.members[c] for c in group]), labels[-1] + 1
+            if not self.is_matrix:
+                X = self.X[points]
+            elif len(points) <= _MOST_TABLED:
+                X = distances_between(self.X, points, points)
+            else:  # A large block is not copied: the other points count as noise.
+                X, chosen, labels = self.X, labels, np.full(self.n, -1)
+                labels[points] = chosen
+            tables[:, :filled, :filled] = rhodelta.cluster_distances(X, labels, **self.params)
+        return tables[0], tables[1]
+
+    def neighborhoods(self, clusters: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Return each cluster with those whose centres lie closest to its own."""
+        members = [self.members[cluster] for cluster in clusters]
+        if (
+            self.params["metric"] in ("euclidean", "manhattan")
+            and self.params.get("period") is None
+        ):
+            centers = np.array([self.X[points].mean(axis=0) for points in members])
+        else:  # Angles, frames and the rows of a matrix have no plain mean, so take the medoid.
+            sums = (distances_among(self.X, p, **self.params).sum(axis=0) for p in members)
+            medoids = np.array([p[s.argmin()] for p, s in zip(members, sums, strict=True)])
+            centers = (
+                distances_among(self.X, medoids, **self.params)
+                if self.is_matrix
+                else self.X[medoids]
+            )
+        k = min(CANDIDATES + 1, len(clusters))
+        return clusters[rhodelta.nearest_neighbors(centers, k, **self.params)[1]]
 
 
 def _thinned(labels: NDArray[np.intp], budget: int) -> tuple[NDArray[np.intp], int | None]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from ._folder import Draft
 from ._results import Results
 
 
 def draw_figures(
-    results: Results, folder: Path, extension: str, vmax: float | None, progress: bool
+    results: Results, draft: Draft, extension: str, vmax: float | None, progress: bool
 ) -> None:
     """Save every figure that suits the method and the input, each named after its function."""
     # Figure, unlike pyplot, needs no display and keeps no state.
@@ -31,7 +31,7 @@ def draw_figures(
             continue
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
-            figure.savefig(folder / f"{name}.{extension}", dpi=150)
+            figure.savefig(draft.file(f"{name}.{extension}"), dpi=150)
 
 
 def _drawings(results: Results, vmax: float | None) -> list[partial[Any]]:

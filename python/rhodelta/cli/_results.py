@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,10 @@ from numpy.typing import NDArray
 import rhodelta
 
 from .. import scores
-from .._summary import ordering_of, sampled_cluster_distances
+from .._summary import CANDIDATES, largest_cluster_distances, nearest_clusters, ordering_of
 from ..io import write_csv, write_ndx
 from ._arguments import ATOMS, READING
-from ._folder import SUMMARY
+from ._folder import SUMMARY, SUMMARY_FORMAT, Draft
 from ._input import Input
 
 _MOST_PRINTED = 20
@@ -33,12 +32,13 @@ class Results:
         self.labels: NDArray[np.intp] = model.labels_
         self.centers = np.asarray(model.center_indices_, dtype=np.intp)
         self.ordering = ordering_of(model)
-        self.distances = sampled_cluster_distances(model, self.data.X)
+        self.distances = largest_cluster_distances(model, self.data.X)
+        self.nearest = nearest_clusters(model, self.data.X, self.distances)
         truth = self.data.truth
         self.scores = None if truth is None else scores.compare(truth, self.labels)
         self.clusters = self._describe_clusters()
 
-    def write_tables(self, folder: Path) -> None:
+    def write_tables(self, draft: Draft) -> None:
         """Write labels.csv, clusters.csv, ordering.csv and clusters.ndx."""
         identity = self._identify(slice(None))
         model = self.model
@@ -46,8 +46,8 @@ class Results:
             {"density": model.density_, "delta": model.delta_} if hasattr(model, "delta_") else {}
         )
         truth = {} if self.data.truth is None else {"truth": self.data.truth}
-        write_csv(folder / "labels.csv", identity | {"label": self.labels} | truth | peaks)
-        write_csv(folder / "clusters.csv", self.clusters)
+        write_csv(draft.file("labels.csv"), identity | {"label": self.labels} | truth | peaks)
+        write_csv(draft.file("clusters.csv"), self.clusters)
 
         n = len(self.labels)
         ordered = {"position": np.arange(n), **self._identify(self.ordering)}
@@ -56,22 +56,22 @@ class Results:
             ordered["stencil"] = pd.Series(model.stencil_).reindex(
                 np.arange(n) - model.stencil_width_
             )
-        write_csv(folder / "ordering.csv", ordered)
-        write_ndx(folder / "clusters.ndx", self.labels, self.points.numbers)
+        write_csv(draft.file("ordering.csv"), ordered)
+        write_ndx(draft.file("clusters.ndx"), self.labels, self.points.numbers)
 
-    def write_frames(self, folder: Path, select: str, reordered: bool) -> None:
+    def write_frames(self, draft: Draft, select: str, reordered: bool) -> None:
         """Write each cluster's representative structure, and perhaps every frame in order."""
         trajectory, frames = self.points.trajectory, self.points.numbers
         assert trajectory is not None
         for cluster, center in enumerate(self.centers):
-            trajectory.write(folder / f"representative_{cluster}.pdb", frames[center], select)
+            trajectory.write(draft.file(f"representative_{cluster}.pdb"), frames[center], select)
         if reordered:
             suffix = trajectory.path.suffix.lower()
             name = "reordered" + (suffix if suffix in (".trr", ".dcd") else ".xtc")
-            trajectory.write(folder / name, frames[self.ordering], select)
+            trajectory.write(draft.file(name), frames[self.ordering], select)
 
-    def write_summary(self, folder: Path, arguments: Namespace) -> None:
-        """Write summary.json, which lists the files already in the folder."""
+    def write_summary(self, draft: Draft, arguments: Namespace) -> None:
+        """Write summary.json, which lists the files written so far."""
         model, data = self.model, self.data
         chosen = {key: getattr(model, f"{key}_") for key in _CHOSEN if hasattr(model, f"{key}_")}
         if hasattr(model, "start_"):
@@ -79,6 +79,7 @@ class Results:
         chosen["centers"] = self.points.numbers[self.centers]
         keys = (*READING, *ATOMS, "standardize", "truth", "trajectory", "input_stride")
         summary = {
+            "format": SUMMARY_FORMAT,
             "version": rhodelta.__version__,
             "method": arguments.method,
             "input": {
@@ -97,12 +98,13 @@ class Results:
             "n_points": len(self.labels),
             "n_clusters": model.n_clusters_,
             "n_noise": np.sum(self.labels < 0),
-            "distances_sampled_per_cluster": self.distances.cap,
+            "distances_sampled_per_cluster": self.nearest.cap,
+            "nearest_cluster_candidates": None if self.nearest.exhaustive else CANDIDATES,
             "scores": self.scores,
-            "files": sorted([SUMMARY, *(path.name for path in folder.iterdir())]),
+            "files": sorted([SUMMARY, *draft.names]),
         }
         text = json.dumps(_plain(summary), indent=2, allow_nan=False)
-        (folder / SUMMARY).write_text(text + "\n", encoding="ascii")
+        draft.file(SUMMARY).write_text(text + "\n", encoding="ascii")
 
     def report(self) -> str:
         """Return the short table of clusters for the terminal."""
@@ -126,8 +128,12 @@ class Results:
             lines.append(table[shown].to_string(index=False, col_space=8, na_rep=""))
         if count > _MOST_PRINTED:
             lines.append(f"... and {count - _MOST_PRINTED:,} smaller ones in clusters.csv")
-        if self.distances.cap is not None:
-            lines.append(f"Distances are means over up to {self.distances.cap:,} points a cluster")
+        if self.nearest.cap is not None:
+            lines.append(f"Distances are means over up to {self.nearest.cap:,} points a cluster")
+        if not self.nearest.exhaustive:
+            lines.append(
+                f"A cluster's nearest is sought among the {CANDIDATES} with the closest centres"
+            )
         if self.scores is not None:
             pairs = zip(_SCORE_NAMES, self.scores.values(), strict=True)
             lines.append("Against the known labels: " + ", ".join(f"{k} {v:.3f}" for k, v in pairs))
@@ -139,23 +145,19 @@ class Results:
         return {key: values[which] for key, values in known.items() if values is not None}
 
     def _describe_clusters(self) -> dict[str, Any]:
-        means, count = self.distances.means, len(self.centers)
+        nearest, count = self.nearest, len(self.centers)
         sizes = np.bincount(self.labels[self.labels >= 0], minlength=count)
         identity = self._identify(self.centers)
-        between = np.where(np.eye(count, dtype=bool) | np.isnan(means), np.inf, means)
-        gaps = between.min(axis=1, initial=np.inf)
-        nearest = between.argmin(axis=1).astype(object) if count else np.empty(0, dtype=object)
-        nearest[np.isinf(gaps)], gaps[np.isinf(gaps)] = "", np.nan
         return {
             "cluster": np.arange(count),
             "size": sizes,
             "share": sizes / len(self.labels),
             "representative": identity.pop(self.points.unit),
             **{f"representative_{key}": values for key, values in identity.items()},
-            "spread": means.diagonal(),
-            "spread_deviation": self.distances.deviations.diagonal(),
-            "nearest_cluster": nearest,
-            "nearest_distance": gaps,
+            "spread": nearest.spreads,
+            "spread_deviation": nearest.deviations,
+            "nearest_cluster": np.where(nearest.others < 0, "", nearest.others.astype(object)),
+            "nearest_distance": nearest.gaps,
         }
 
 

@@ -13,7 +13,7 @@ from .._extras import require
 from ._arguments import METHODS
 from ._console import say
 from ._figures import draw_figures
-from ._folder import staged
+from ._folder import FIGURES, REORDERED, STRUCTURES, TABLES, Folder
 from ._input import Input, load
 from ._results import Results
 
@@ -25,21 +25,24 @@ def run(arguments: Namespace) -> None:
     figures = _can_draw(arguments.figures)
     keys = ("input", "truth", "trajectory", "structure", "atom_weights")
     inputs = [Path(name) for key in keys if (name := getattr(arguments, key, None))]
+    extension = arguments.figure_format or "png"
 
-    with staged(Path(arguments.output), bool(arguments.overwrite), inputs) as folder:
-        points = load(arguments, progress)
-        tell(f"Read {arguments.input}: {points.data}")
-        model = _estimator(arguments, points, progress).fit(points.data.X)
-        results = Results(points, model)
-        results.write_tables(folder)
+    folder = Folder(Path(arguments.output), bool(arguments.overwrite), inputs)
+    folder.reserve(f"{TABLES}|{FIGURES}{extension}" if figures else TABLES)
+    points = load(arguments, progress)
+    if points.trajectory is not None:
+        folder.reserve(f"{STRUCTURES}|{REORDERED}" if arguments.write_trajectory else STRUCTURES)
+    tell(f"Read {arguments.input}: {points.data}")
+    results = Results(points, _estimator(arguments, points, progress).fit(points.data.X))
+    # Only now, so that a run which is killed while it computes leaves nothing behind.
+    with folder.staged() as draft:
+        results.write_tables(draft)
         if points.trajectory is not None:
             select = arguments.write_select or "all"
-            results.write_frames(folder, select, bool(arguments.write_trajectory))
+            results.write_frames(draft, select, bool(arguments.write_trajectory))
         if figures:
-            draw_figures(
-                results, folder, arguments.figure_format or "png", arguments.vmax, progress
-            )
-        results.write_summary(folder, arguments)
+            draw_figures(results, draft, extension, arguments.vmax, progress)
+        results.write_summary(draft, arguments)
     tell(results.report())
     missing = not figures and arguments.figures is None
     tell(f"Results are in {arguments.output}" + " (figures need: pip install matplotlib)" * missing)

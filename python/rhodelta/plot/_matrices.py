@@ -11,16 +11,26 @@ from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike, NDArray
 
-from .. import scores
+from .._contingency import Contingency
 from .._summary import (
+    MOST_SHOWN,
     ClusterDistances,
     distances_among,
     evenly,
+    largest,
+    largest_cluster_distances,
     metric_params,
     ordering_of,
-    sampled_cluster_distances,
 )
-from ._style import ACCENT, axes, cluster_colors, labels_of, number_clusters, thinned_ticks
+from ._style import (
+    ACCENT,
+    axes,
+    cluster_colors,
+    labels_of,
+    number_clusters,
+    of_the_largest,
+    thinned_ticks,
+)
 
 _MOST_ANNOTATED = 16
 
@@ -76,6 +86,7 @@ def reordered_matrix(
     ax.imshow(strip, extent=(0, n, -0.005 * n, -0.045 * n), interpolation="nearest")
     ax.set(xlim=(0, n), ylim=(n, -0.045 * n), xlabel="position in the ordering")
     ax.set_title("Reordered distances" + f" ({len(shown):,} of {n:,} points)" * (len(shown) < n))
+    runs = runs[largest(runs[:, 1] - runs[:, 0])]
     owners = labels[order[runs.sum(axis=1) // 2]]
     number_clusters(ax, owners, runs.mean(axis=1), np.full(len(runs), -0.023 * n))
     return ax
@@ -92,7 +103,8 @@ def cluster_distances(
     """Show the mean distance within each cluster (the diagonal) and between each two.
 
     Two clusters about as near to each other as they are wide are candidates for merging. On
-    large inputs the means come from a fixed sample of each cluster, and the title says so.
+    large inputs the means come from a fixed sample of each cluster, and only the 100 largest
+    clusters are shown; the title says so.
 
     Parameters
     ----------
@@ -110,22 +122,22 @@ def cluster_distances(
     matplotlib.axes.Axes
     """
     labels_of(model)
-    return draw_cluster_distances(sampled_cluster_distances(model, X), vmax, deviations, axes(ax))
+    return draw_cluster_distances(largest_cluster_distances(model, X), vmax, deviations, axes(ax))
 
 
 def draw_cluster_distances(
     measured: ClusterDistances, vmax: float | None, deviations: bool, ax: Axes
 ) -> Axes:
     """Draw `cluster_distances` from distances that have been measured already."""
-    means, spreads, cap = measured
-    title = "Mean distance within and between clusters"
+    clusters, total, means, spreads, cap = measured
+    title = "Mean distance within and between clusters" + of_the_largest(len(clusters), total)
     ax.set_title(title if cap is None else f"{title}\n(from up to {cap:,} points of each)")
     if not means.size:
         ax.text(0.5, 0.5, "no clusters", ha="center", transform=ax.transAxes)
         return ax
     image = ax.imshow(means, vmin=0, vmax=vmax)
     _colorbar(ax, image, "mean distance")
-    _name_cells(ax, np.arange(len(means)), np.arange(len(means)))
+    _name_cells(ax, clusters, clusters)
     ax.set(xlabel="cluster", ylabel="cluster")
     if len(means) <= _MOST_ANNOTATED:
         texts = np.char.mod("%.3g", means)
@@ -139,7 +151,8 @@ def confusion_matrix(truth: ArrayLike, clustering: Any, *, ax: Axes | None = Non
     """Show known classes against clusters, each class's best match on the diagonal.
 
     The colour is the share of the class, on a square-root scale, so that small classes and
-    small mistakes show too.
+    small mistakes show too. Of more than 100 classes the largest are shown, with the clusters that
+    hold most of their points, and the title says so.
 
     Parameters
     ----------
@@ -152,13 +165,22 @@ def confusion_matrix(truth: ArrayLike, clustering: Any, *, ax: Axes | None = Non
     -------
     matplotlib.axes.Axes
     """
-    counts, classes, found, correct = scores.confusion(truth, labels_of(clustering))
+    table = Contingency(truth, labels_of(clustering))
+    sizes = table.counts.sum(axis=1)
+    rows = largest(sizes)
+    held = table.counts[rows].sum(axis=0)
+    columns = largest(held, min(MOST_SHOWN, int(np.count_nonzero(held))))
+    counts = table.counts[rows][:, columns].toarray()
     ax = axes(ax)
-    shares = counts / counts.sum(axis=1, keepdims=True)
+    shares = counts / sizes[rows, None]
     image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
     _colorbar(ax, image, "share of the class")
-    _name_cells(ax, classes, found)
-    ax.set(xlabel="cluster", ylabel="known class", title=f"Accuracy {correct / counts.sum():.1%}")
+    _name_cells(ax, table.classes[rows], table.clusters[columns])
+    title = f"Accuracy {table.accuracy:.1%}" + of_the_largest(len(rows), len(sizes), "classes")
+    title += of_the_largest(
+        len(columns), len(held), "clusters" + " in them" * (len(rows) < len(sizes))
+    )
+    ax.set(xlabel="cluster", ylabel="known class", title=title)
     if max(counts.shape) <= 1.5 * _MOST_ANNOTATED:
         _write_cells(ax, image, np.where(counts > 0, counts.astype(str), ""))
     return ax

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from .._summary import evenly, metric_params
+from .._summary import evenly, largest, metric_params
 from ._projection import project
-from ._style import MOST_NUMBERED, axes, draw_points, labels_of, number_clusters, thinned_ticks
+from ._style import axes, draw_points, labels_of, number_clusters, of_the_largest, thinned_ticks
 
 
 def clusters(clustering: Any, X: ArrayLike, *, columns: Any = None, ax: Axes | None = None) -> Axes:
@@ -42,8 +42,10 @@ def clusters(clustering: Any, X: ArrayLike, *, columns: Any = None, ax: Axes | N
     draw_points(ax, plane[:, 0], plane[:, 1], labels)
     ax.set_xlabel(names[0], parse_math=False)
     ax.set_ylabel(names[1], parse_math=False)
-    ax.set_title(_headline(labels))
-    numbers = np.unique(labels[labels >= 0])[:MOST_NUMBERED]
+    numbers, total = _largest_clusters(labels)
+    noise = np.mean(labels < 0)
+    title = f"{total:,} cluster{'s' * (total != 1)}" + (f", {noise:.1%} noise" if noise else "")
+    ax.set_title(title + f"\n(numbers are on the {len(numbers)} largest)" * (len(numbers) < total))
     places = np.reshape([_middle(plane[labels == number]) for number in numbers], (-1, 2))
     number_clusters(ax, numbers, places[:, 0], places[:, 1], fontweight="bold")
     return ax
@@ -57,6 +59,8 @@ def timeline(
     ax: Axes | None = None,
 ) -> Axes:
     """Plot each point's cluster against time, to show visits and transitions.
+
+    Of more than 100 clusters the largest are shown, and the title says so.
 
     Parameters
     ----------
@@ -75,25 +79,29 @@ def timeline(
     x = np.arange(len(labels)) if time is None else np.asarray(time)
     if x.shape != labels.shape:
         raise ValueError(f"there are {len(labels)} labels but time has shape {x.shape}")
-    distinct, lanes = np.unique(labels, return_inverse=True)
+    numbers, total = _largest_clusters(labels)
+    shown = (labels < 0) | np.isin(labels, numbers)
+    distinct, lanes = np.unique(labels[shown], return_inverse=True)
     ax = axes(ax)
     lane_height = ax.bbox.height * 72 / ax.figure.dpi / len(distinct)
     width = float(np.clip(400 / len(labels), 0.8, 2))
     height = float(np.clip(0.8 * lane_height, 1, 24))
-    draw_points(ax, x, lanes, labels, marker="|", markersize=height, markeredgewidth=width)
+    style = {"marker": "|", "markersize": height, "markeredgewidth": width}
+    draw_points(ax, x[shown], lanes, labels[shown], **style)
     ax.set_yticks(**thinned_ticks(distinct))
     ax.set(
         ylim=(-0.7, len(distinct) - 0.3),
         xlabel=xlabel or ("frame" if time is None else "time"),
         ylabel="cluster",
-        title="Clusters over time",
+        title="Clusters over time" + of_the_largest(len(numbers), total),
     )
     return ax
 
 
-def _headline(labels: NDArray[np.intp]) -> str:
-    count, noise = len(np.unique(labels[labels >= 0])), np.mean(labels < 0)
-    return f"{count:,} cluster{'s' * (count != 1)}" + (f", {noise:.1%} noise" if noise else "")
+def _largest_clusters(labels: NDArray[np.intp]) -> tuple[NDArray[np.intp], int]:
+    """Return the clusters that a figure has room for, and how many there are in all."""
+    numbers, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    return numbers[largest(sizes)], len(numbers)
 
 
 def _middle(points: NDArray[np.float64]) -> NDArray[np.float64]:

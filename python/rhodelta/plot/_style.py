@@ -11,9 +11,10 @@ from matplotlib.colors import hsv_to_rgb
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
+from .._summary import MOST_SHOWN
+
 NOISE = (0.72, 0.72, 0.72)
 ACCENT = "#d62728"
-MOST_NUMBERED = 100
 _N_COLORS = 300
 _MOST_TICKS = 66
 
@@ -89,7 +90,7 @@ def number_clusters(
     ax: Axes, numbers: ArrayLike, x: ArrayLike, y: ArrayLike, offset: float = 0, **style: Any
 ) -> None:
     """Write cluster numbers at positions, leaving out those that would cover an earlier one."""
-    numbers, places = np.asarray(numbers)[:MOST_NUMBERED], np.column_stack([x, y])[:MOST_NUMBERED]
+    numbers, places = np.asarray(numbers)[:MOST_SHOWN], np.column_stack([x, y])[:MOST_SHOWN]
     size = 9 if len(numbers) <= 20 else 7
     ax.autoscale_view()
     ax.apply_aspect()
@@ -111,6 +112,11 @@ def number_clusters(
                 in_layout=False,
                 **style,
             )
+
+
+def of_the_largest(shown: int, total: int, what: str = "clusters") -> str:
+    """Return the line of a title that says what was left out, if anything was."""
+    return f"\n(the {shown:,} largest of {total:,} {what})" * (shown < total)
 
 
 def thinned_ticks(names: ArrayLike) -> dict[str, Any]:
