@@ -61,6 +61,12 @@ def test_spellings(load, header, form):
     assert_array_equal(load([header, *listed(UPPER, form)]).X, MATRIX)
 
 
+@pytest.mark.parametrize("header", ["a b c d", "x1 x2 d", "from to distance fare"])
+def test_headings_alone_make_no_list(load, header):
+    X = RNG.integers(9, size=(200, len(header.split())))
+    assert_array_equal(load([header, *(" ".join(map(str, row)) for row in X)]).X, X)
+
+
 def test_options(load):
     assert_array_equal(load(listed(UPPER), stride=2).X, MATRIX[::2, ::2])
     assert_array_equal(load(listed(UPPER, "{} {} {} 0"), columns="1-3").X, MATRIX)

@@ -112,7 +112,9 @@ def nearest_clusters(model: Any, X: ArrayLike, known: ClusterDistances) -> Neare
     if len(known.clusters) < count:
         sample = _Sample(model, X, model.labels_, count)
         cap, filled = sample.cap, np.flatnonzero(sample.sizes)
-        exhaustive = len(filled) <= _MOST_TABLED or sample.sizes.sum() <= sample.budget
+        # Every pair of clusters is compared while that takes about a second.
+        few_points = sample.sizes.sum() <= sample.budget
+        exhaustive = len(filled) <= _MOST_TABLED * (3 if few_points else 1)
         groups = _all_pairs(filled) if exhaustive else sample.neighborhoods(filled)
         tables = ((group, *sample.tables(group)) for group in groups)
 

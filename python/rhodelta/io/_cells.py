@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from pandas.api.types import infer_dtype
 
 from ._errors import STRAY_QUOTE, ReadError
 from ._layout import Layout
-from ._text import MARKS, MISSING, PACKED, WHITESPACE, Row, is_number, read_text, split_rows
+from ._text import MARKS, MISSING, PACKED, WHITESPACE, Row, is_number, open_file, split_rows
 
 _IN_CACHE, _SHORT = 2**19, 8192
 # Before 3.1, pandas' default can miss the nearest float; since then the keyword is deprecated.
@@ -96,31 +97,27 @@ class Cells:
 
     def rows(self) -> Iterator[Row]:
         """Split the data again, slowly and with line numbers, to find a fault."""
-        lines = re.findall(".*\n?", self._data())
+        lines = (line for block in self._blocks() for line in io.StringIO(block))
         return split_rows(lines, self.layout.separator, self.layout.first_line)
 
-    def _data(self) -> str:
-        """Return the text from the first row on, with comments blanked to keep line numbers."""
+    def _blocks(self) -> Iterator[str]:
+        """Yield the text from the first row on, with comments blanked to keep line numbers."""
         # pandas' own `comment` would also cut a name such as "sample#2" short.
-        layout, text = self.layout, self._text or read_text(self._path, self._encoding)
-        text = "\n" + text.split("\n", layout.first_line - 1)[-1]
-        line, counted = layout.first_line - 1, 0
-
-        def blank(match: re.Match[str]) -> str:
-            nonlocal line, counted
-            line, counted = line + text.count("\n", counted, match.end()), match.end()
-            return "\n" if layout.is_comment(match[0][1:], line) else match[0]
-
-        # A name and then a number make a row. There may be a million, so they are not visited.
-        named = not layout.comments and 0 not in layout.numeric
-        row = r"(?![^\s#!{0}]+{0}-?\d)".format(re.escape(layout.separator)) * named
-        return re.sub(rf"\n[ \t]*[{MARKS}]{row}.*", blank, text)[1:]
+        number, text, is_comment = self.layout.first_line, self._text, self.layout.is_comment
+        with io.StringIO(text) if text else open_file(self._path, "rt", self._encoding) as file:
+            list(islice(file, number - 1))
+            while block := file.read(_IN_CACHE) + file.readline():
+                if any(mark in block for mark in MARKS):
+                    lines = enumerate(block.split("\n"), number)
+                    block = "\n".join(["" if is_comment(line, n) else line for n, line in lines])
+                number += block.count("\n")
+                yield block
 
     def _parse(self) -> pd.DataFrame:
         layout, width = self.layout, len(self.columns)
         # Only when given a path does pandas read with several threads.
         mapped = self._mapped()
-        content, start = mapped or (self._data().encode(), 0)
+        content, start = mapped or (b"".join(map(str.encode, self._blocks())), 0)
         quoted = content.find(b'"', start) >= 0
         scan = quoted or layout.separator != WHITESPACE
         n_lines, spare = _line_ends(content, start, layout.separator) if scan else (0, 0)

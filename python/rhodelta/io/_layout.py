@@ -15,6 +15,7 @@ from ._text import MARKS, WHITESPACE, Row, is_number, is_word, split_line, split
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", WHITESPACE: "space"}
 _MARKED = re.compile(rf"[ \t]*[{MARKS}]")
 _SPACED = re.compile(r"[ \t]*(#+|@|&)([ !]|$)")
+_NAMED_ROW = re.compile(rf"[{MARKS}]\w+[,;\t]-?\d[\d.]*[,;\t]")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -41,6 +42,8 @@ class Layout:
         """Tell a comment from a row whose first cell starts with a mark, as in ``#12,1.5,2``."""
         if not _MARKED.match(line) or self.comments:
             return bool(_MARKED.match(line))
+        if 0 not in self.numeric and _NAMED_ROW.match(line) and number >= self.first_line:
+            return False  # There may be a million of these, so they are not split.
         row, spaced = split_line(line, self.separator), _SPACED.match(line)
         values = [row.cell(column) for column in self.numeric if column]
         if _SPREADSHEET_ERROR.fullmatch(row.cell(0)):

@@ -12,8 +12,8 @@ from ._errors import ReadError
 from ._options import Options
 from ._roles import are_distinct
 
-_ENDS = re.compile(r"i j|from to|source target|(\w*)[1a] \1[2b]", re.I)
-_DISTANCE = re.compile(r"d|dist\w*|rmsd", re.I)
+_DISTANCE = re.compile(r"dist\w*|rmsd", re.I)
+_HEADINGS = re.compile(rf"(i j|from to|source target|id1 id2) (d|{_DISTANCE.pattern})", re.I)
 _METRICS = (None, "precomputed")
 _REMEDY = ("correct the list, or pass {} to read it as features", ("metric", "euclidean"))
 
@@ -34,7 +34,7 @@ def read_pairs(cells: Cells, options: Options, source: str) -> Dataset | None:
         return None
     values = frame[value].to_numpy(np.float64)
     stated = options.metric == "precomputed" and len(frame) != len(columns)
-    stated |= bool(_DISTANCE.fullmatch(value) and _ENDS.fullmatch(" ".join(ends)))
+    stated |= bool(_HEADINGS.fullmatch(" ".join(columns)))
     # The first rows rule out nearly all features, and quickly.
     for count in (1000, len(frame)):
         points = np.column_stack([frame[end].to_numpy()[:count] for end in ends]).ravel()

@@ -16,6 +16,7 @@ HEAD = 2000
 
 _TIME_UNIT = r"[fpnuµm]?s|sec(ond)?s?|min(ute)?s?|h|hours?|days?"
 _ROW = r"index|idx|rows?|frames?|steps?|iter(ation)?|snapshot"
+_CLOCK = r"(date)?time|date|year|month|week|epoch|cycle|frame|step"
 _NUMBER = r"n[or]?\.?|num(ber)?|index|idx|counter|serial"
 NAME_HEADING = re.compile(
     r"|unnamed: ?\d+|(.*[ _.-])?(id|name)s?|(?-i:.*[a-z]I[Dd])|rownames?|sample|gene", re.I
@@ -32,11 +33,11 @@ _RULES = [
     (NAME_HEADING, "whole", LABELS),
     (LABEL_HEADING, "whole", LABELS),
     (TIME_HEADING, "rising", TIME),
-    (re.compile(rf"(?=..)({_TIME_UNIT}|years?|months?|weeks?)", re.I), "first even", TIME),
     (re.compile(r"date", re.I), "large", "date"),
     (re.compile(r"#|index|idx|frames?", re.I), "whole distinct", INDEX),
     (re.compile(rf"#|(?-i:[Nn][or]\.?)|({_ROW})([ _.]?({_NUMBER}))?", re.I), "whole rising", INDEX),
     (re.compile(rf"[in]|(s[lr]?[ _./]*)?({_NUMBER})|obs|case|line", re.I), "counting", INDEX),
+    (re.compile(rf"(?=..)({_TIME_UNIT}|(.*[ _.])?({_CLOCK})s?([ _.(].*)?)", re.I), "axis", TIME),
 ]
 TELLING_HEADING = re.compile("|".join(heading.pattern for heading, *_ in _RULES), re.I)
 # Quantities such as "1,234.5", "12 %", "$3" or "5 kg" are features written badly, not text.
@@ -56,17 +57,16 @@ def role_of_numbers(heading: str, values: NDArray[np.float64], is_first: bool) -
     n_rises = np.count_nonzero(steps > 0)
     steady = n_rises == len(steps) >= 3
     traits = {
-        "first": is_first,
         "whole": (head == head.round()).all(),
         "large": head.min() >= 10_000,
         "distinct": steady or are_distinct(head),
         # Time may start again, or stand still. If it goes up and down, it is a measured duration.
         "rising": n_rises >= max(1, 0.8 * len(steps)) or (n_rises >= 10 and steps.min() == 0),
         "counting": steady and head[0] in (0, 1) and (steps == 1).all(),
-        "even": steady and len(head) >= 10 and np.ptp(steps) <= 0.01 * steps[0],
+        "axis": is_first and steady and len(head) >= 10 and np.ptp(steps) <= 0.01 * steps[0],
     }
     if not heading:
-        return INDEX if traits["counting"] else TIME if is_first and traits["even"] else None
+        return INDEX if traits["counting"] else TIME if traits["axis"] else None
     agreeing = (rule for rule in _RULES if all(traits[trait] for trait in rule[1].split()))
     return next((role for pattern, _, role in agreeing if pattern.fullmatch(heading)), None)
 

@@ -176,10 +176,8 @@ def confusion_matrix(truth: ArrayLike, clustering: Any, *, ax: Axes | None = Non
     image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
     _colorbar(ax, image, "share of the class")
     _name_cells(ax, table.classes[rows], table.clusters[columns])
-    title = f"Accuracy {table.accuracy:.1%}" + of_the_largest(len(rows), len(sizes), "classes")
-    title += of_the_largest(
-        len(columns), len(held), "clusters" + " in them" * (len(rows) < len(sizes))
-    )
+    classes = of_the_largest(len(rows), len(sizes), "classes, and their main clusters")
+    title = f"Accuracy {table.accuracy:.1%}" + (classes or of_the_largest(len(columns), len(held)))
     ax.set(xlabel="cluster", ylabel="known class", title=title)
     if max(counts.shape) <= 1.5 * _MOST_ANNOTATED:
         _write_cells(ax, image, np.where(counts > 0, counts.astype(str), ""))
