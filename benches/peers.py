@@ -1,10 +1,12 @@
 """The other programs, each called the fastest way that gives the same job."""
 
 import os
+import random
 from collections.abc import Callable
 
 import numpy as np
 
+from rhodelta import nearest_neighbors
 from rhodelta._core import instruction_set
 
 
@@ -55,6 +57,45 @@ def evoc(X: np.ndarray) -> np.ndarray:
     import evoc
 
     return evoc.EVoC().fit_predict(X)
+
+
+def evoc_layers(X: np.ndarray) -> list[np.ndarray]:
+    """Its labels and its layers, or one cluster where it fails."""
+    import evoc
+
+    try:
+        model = evoc.EVoC(random_state=0).fit(X.astype(np.float32))
+    except (ValueError, IndexError, ZeroDivisionError):
+        return [np.zeros(len(X), int)]
+    return [model.labels_, *model.cluster_layers_]
+
+
+def leiden(X: np.ndarray) -> list[np.ndarray]:
+    """On UMAP's weights of 15 neighbours, as in scanpy: at resolution 1, and then at four others."""
+    import igraph
+    from scipy.sparse import triu
+    from umap.umap_ import fuzzy_simplicial_set
+
+    distances, indices = nearest_neighbors(X, 15)
+    weights = fuzzy_simplicial_set(X, 15, None, None, knn_indices=indices, knn_dists=distances)[0]
+    edges = triu(weights, format="coo")
+    graph = igraph.Graph(len(X), np.c_[edges.row, edges.col].tolist())
+    random.seed(0)
+    return [
+        np.array(graph.community_leiden("modularity", edges.data.tolist(), resolution).membership)
+        for resolution in (1, 0.02, 0.2, 0.8, 6)
+    ]
+
+
+def umap_hdbscan(X: np.ndarray) -> np.ndarray:
+    """With BERTopic's settings, but Euclidean, and given exact neighbours."""
+    import hdbscan_rs
+    from umap import UMAP
+
+    distances, indices = nearest_neighbors(X, 15)
+    lists = indices, distances.astype(np.float32)
+    embedded = UMAP(15, 5, min_dist=0.0, precomputed_knn=lists).fit_transform(X)
+    return hdbscan_rs.HDBSCAN(10).fit_predict(embedded.astype(float))
 
 
 def sklearn_hdbscan(X: np.ndarray, **params: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Default quality beside the peers: ``python benches/quality.py DATA [--write-docs]``.
 
-DATA holds ``suite/`` and ``papers/``, with one ``.npz`` of ``X`` and ``labels`` for each set.
+DATA holds ``suite/``, ``real/`` and ``papers/``, with one ``.npz`` of ``X`` and ``labels`` for each
+set. Words after DATA choose tables.
 """
 
 import argparse
@@ -20,6 +21,8 @@ from timing import table, write_section
 
 # Labels from the points and the true number of clusters, which only "(K)" methods look at.
 Method = Callable[[np.ndarray, int], np.ndarray]
+# Every third of the real sets played no part in the design of AutoPeaks.
+ASIDE = slice(1, None, 3)
 Sets = Iterable[tuple[np.ndarray, np.ndarray]]
 
 OURS: dict[str, Method] = {
@@ -39,13 +42,17 @@ PEERS: dict[str, Method] = {
 }
 
 
+def filled(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The labels, with each point called noise given that of the nearest clustered point."""
+    labels, kept = labels.copy(), labels >= 0
+    if kept.any() and not kept.all():
+        labels[~kept] = labels[kept][pairwise_distances_argmin(X[~kept], X[kept])]
+    return labels
+
+
 def score(X: np.ndarray, truth: np.ndarray, labels: np.ndarray) -> float:
-    """ARI outside the reference noise, once predicted noise has its nearest clustered label."""
-    labels, known = labels.copy(), truth >= 0
-    lost, kept = (labels < 0) & known, labels >= 0
-    if lost.any() and kept.any():
-        labels[lost] = labels[kept][pairwise_distances_argmin(X[lost], X[kept])]
-    return float(adjusted_rand_score(truth[known], labels[known]))
+    """ARI outside the reference noise, once predicted noise is filled in."""
+    return float(adjusted_rand_score(truth[truth >= 0], filled(X, labels)[truth >= 0]))
 
 
 def scores(method: Method, sets: Sets) -> list[float]:
@@ -83,6 +90,39 @@ def rows(folder: Path) -> Iterator[list[str]]:
     ]
 
 
+def real_rows(folder: Path) -> Iterator[list[str]]:
+    """Each method gives its default labels, and then any others that it offers."""
+
+    def ours(X: np.ndarray) -> list[np.ndarray]:
+        model = AutoPeaks().fit(X)
+        return [model.labels_, *model.layers_]
+
+    sets = [data.load(path) for path in sorted(folder.glob("real/*.npz"))]
+    sets = [(X.astype(float), truths) for X, truths in sets]
+
+    def means(found: list[float]) -> str:
+        return f"{np.mean(found):.3f} ({np.mean(found[ASIDE]):.3f})"
+
+    for name, method in {
+        "AutoPeaks": ours,
+        "Leiden": peers.leiden,
+        "UMAP, then HDBSCAN": lambda X: [peers.umap_hdbscan(X)],
+        "EVoC": peers.evoc_layers,
+    }.items():
+        default, best, steady = [], [], []
+        for X, truths in sets:
+            offered = [filled(X, labels) for labels in method(X)]
+            each = [max(score(X, truth, labels) for truth in truths) for labels in offered]
+            default.append(each[0])
+            best.append(max(each))
+            if name in ("AutoPeaks", "Leiden"):
+                most = np.random.default_rng(0).permutation(len(X))[: len(X) * 9 // 10]
+                again = filled(X[most], method(X[most])[0])
+                steady.append(adjusted_rand_score(offered[0][most], again))
+        given = means(scores(OURS["AutoPeaks(K)"], sets)) if method is ours else ""
+        yield [name, means(default), means(best), given, means(steady) if steady else ""]
+
+
 def growth() -> Iterator[list[str]]:
     for n in (10_000, 100_000, 1_000_000):
         found = []
@@ -95,16 +135,23 @@ def growth() -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("tables", nargs="*")
     parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     header = ["method", "suite", "generated", "digits", "MNIST", "toy, plain ARI"]
-    sections = {
-        "quality": table(header, rows(options.data)),
-        "growth": table(["points", "worst of 10 seeds", "median", "best"], growth()),
+    tables = {
+        "quality": (header, rows(options.data)),
+        "real": (
+            ["method", "default", "best offered", "given K", "steadiness"],
+            real_rows(options.data),
+        ),
+        "growth": (["points", "worst of 10 seeds", "median", "best"], growth()),
     }
-    for name in sections if options.write_docs else ():
-        write_section(name, sections[name])
+    for name in options.tables or tables:
+        text = table(*tables[name])
+        if options.write_docs:
+            write_section(name, text)
 
 
 if __name__ == "__main__":

@@ -45,9 +45,9 @@ def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(lines)
 
 
-def write_section(name: str, text: str) -> None:
-    """Replace what lies between the two ``<!-- name -->`` marks in docs/benchmarks.md."""
-    page, mark = DOCS / "benchmarks.md", f"<!-- {name} -->"
+def write_section(name: str, text: str, file: str = "benchmarks.md") -> None:
+    """Replace what lies between the two ``<!-- name -->`` marks in a page of the manual."""
+    page, mark = DOCS / file, f"<!-- {name} -->"
     updated, found = re.subn(
         f"{mark}.*?{mark}", lambda _: f"{mark}\n{text}\n{mark}", page.read_text(), flags=re.DOTALL
     )

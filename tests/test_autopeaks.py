@@ -13,39 +13,43 @@ from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from sklearn.pipeline import make_pipeline
 
 import data
+import known
 from cases import blobs, cases
 from reference import autopeaks as reference
 from reference import peaks
 from reference.distances import first_twins
+from reference.neighbor_graph import neighbor_graph
 from rhodelta import AutoPeaks, _core, nearest_neighbors, pairwise_distances
-from rhodelta._basins import natural_clusters
+from rhodelta._cluster_tree import natural_clusters
+
+
+def same_clusters(a, b):
+    """Whether two labellings differ only in the numbers of their clusters."""
+    return (
+        len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+        and ((a < 0) == (b < 0)).all()
+    )
 
 
 def compare(model, full):
-    rows, node, copies = np.unique(first_twins(full), return_inverse=True, return_counts=True)
-    D, rho = full[np.ix_(rows, rows)], model.density_[rows]
-    listed = reference.edges(D, copies)
-    weights, level, dimension = reference.landscape(D, listed, copies)
-    assert_allclose(model.density_, np.exp(-level)[node], rtol=1e-6)
+    graph = neighbor_graph(full)
+    land = reference.Landscape(graph)
+    assert_allclose(model.density_, np.exp(land.smooth / land.dimension)[graph.node], rtol=1e-6)
     delta, parent = peaks.decision_graph(full, model.density_)
     assert_array_equal(model.delta_, delta)
     assert_array_equal(model.parent_, parent)
 
-    order = peaks.density_order(rho)
-    basin = reference.climb(D, weights.astype(np.float32).astype(float), order)
-    assert_array_equal(model.basins_, basin[node])
-    terrain = reference.Terrain(weights, -np.log(rho), dimension, reference.is_line(D, listed))
-    nodes, roots = reference.valley_tree(terrain, basin)
-    groups = sorted(reference.select(nodes, roots), key=lambda group: basin[group].min())
-    labels, noise = reference.absorb_background(terrain, groups, copies)
-    assert_array_equal(model.labels_, np.where(noise, -1, reference.numbered(labels, order))[node])
-
-    links, leaf = (order, delta[rows], node[parent[rows]]), np.argsort(order)
-    by_valleys = reference.complete(reference.valley_cuts(nodes, basin), basin, *links)
-    by_gaps = reference.complete(reference.gap_cuts(D, listed, leaf), leaf, *links)
-    for k in range(1, min(len(by_valleys), 6) + 1):
-        cuts = (reference.numbered(cuts[-k], order)[node] for cuts in (by_valleys, by_gaps))
-        assert_array_equal(model.recut(n_clusters=k).labels_, reference.likelier(*cuts))
+    order = peaks.density_order(model.density_[graph.rows])
+    tree = reference.Tree(land, *reference.basins(graph, land.weights, order))
+    assert_allclose(model.tree_[:, 2], [merge.height for merge in tree.merges], atol=1e-4)
+    leaves = tree.leaves()
+    assert_array_equal(model.basins_, leaves[graph.node])
+    assert model.layer_ == tree.default
+    for found, expected in zip(model.layers_, tree.labels(leaves), strict=True):
+        assert same_clusters(found, expected[graph.node])
+    for k in range(1, min(tree.count, 6) + 1):
+        expected = reference.clusters(tree.count, tree.merges[: tree.count - k])[leaves]
+        assert same_clusters(model.recut(n_clusters=k).labels_, expected[graph.node])
 
 
 @given(cases(most=200))
@@ -59,16 +63,13 @@ def test_the_other_methods_see_the_same_clusters(case):
     assert_array_equal(natural_clusters(_core.Runner(2), model._source).with_noise, model.labels_)
 
 
-def test_the_gap_tree_over_basins():
-    X, _ = data.blobs(5100, 2)
-    model, D = AutoPeaks().fit(X), pairwise_distances(X)
-    listed = sparse.csr_array(kneighbors_graph(X, 14)).astype(bool).toarray()
-    order, basin = peaks.density_order(model.density_), model.basins_
-    cuts = reference.gap_cuts(D, listed, basin)
-    cuts = reference.complete(cuts, basin, order, model.delta_, model.parent_)
-    for k in (2, 20, 100):
-        labels, _ = model._tree.gaps.cut(_core.Runner(2), k)
-        assert_array_equal(labels, reference.numbered(cuts[-k], order))
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", known.CASES)
+def test_every_stage_on_each_kind_of_input(name, seed):
+    make, (smallest, *_) = known.CASES[name]
+    rng = np.random.default_rng(seed)
+    X = rng.permutation(make(rng, smallest)[0])[:250]
+    compare(AutoPeaks().fit(X), pairwise_distances(X))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -116,7 +117,7 @@ X, TRUTH = data.blobs(3000, 5)
 )
 @pytest.mark.parametrize("itself", [False, True])
 def test_a_sparse_graph_gives_the_features_clusters(form, itself):
-    graph = form(kneighbors_graph(X, 20, mode="distance", include_self=itself))
+    graph = form(kneighbors_graph(X, 30, mode="distance", include_self=itself))
     before = graph.copy()
     assert_array_equal(
         AutoPeaks(metric="precomputed").fit_predict(graph), AutoPeaks().fit_predict(X)
@@ -125,7 +126,7 @@ def test_a_sparse_graph_gives_the_features_clusters(form, itself):
 
 
 def test_a_pipeline_of_neighbors_predicts_and_recuts():
-    pipeline = make_pipeline(KNeighborsTransformer(n_neighbors=15), AutoPeaks(metric="precomputed"))
+    pipeline = make_pipeline(KNeighborsTransformer(n_neighbors=25), AutoPeaks(metric="precomputed"))
     pipeline = pickle.loads(pickle.dumps(pipeline.fit(X)))
     assert_array_equal(pipeline.predict(X + 1e-3), AutoPeaks().fit(X).predict(X + 1e-3))
     for k in (1, 3, 20, 2000):
@@ -175,11 +176,11 @@ def test_points_that_a_sparse_graph_leaves_out_are_noise():
 
 def test_a_dense_crumb_is_not_a_centre():
     points, _ = blobs(2, 100, 2)
-    crumb = sparse.csr_array(pairwise_distances(points[:6] * 1e-6))
+    crumb = sparse.csr_array(pairwise_distances(points[:4] * 1e-6))
     graph = sparse.block_diag([crumb, kneighbors_graph(points, 15, mode="distance")])
     model = AutoPeaks(metric="precomputed").fit(graph)
-    assert model.density_.argmax() < 6
-    assert_array_equal(model.labels_[:6], -1)
+    assert model.density_.argmax() < 4
+    assert_array_equal(model.labels_[:4], -1)
     assert_array_equal(model.labels_[model.center_indices_], [0, 1])
 
 

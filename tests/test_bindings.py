@@ -61,7 +61,7 @@ class Arguments:
         space = self.space if n == self.n else self.new_space(n)
         if kind == "Space":
             return space
-        lists = space.neighbors(RUNNER, min(n, self.pick([1, 2, 15, 15, 15])))
+        lists = space.neighbors(RUNNER, min(n, self.pick([1, 2, 15, 25, 25])))
         if kind == "Neighbors":
             return lists
         if kind == "Ins":
@@ -115,6 +115,20 @@ class Arguments:
                 )
             case "list[int]":
                 return [self.value(name, "int") for _ in range(self.pick([0, 1, 3]))]
+            case "dict[str, float]":
+                names = list(_core.tuned_constants())
+                return (
+                    {self.pick(names): self.pick([*ODD_FLOATS, 1.0, 3.0, 30.0])}
+                    if self.odd()
+                    else {}
+                )
+            case "Decision":
+                return tuple(self.array(name, kind) for kind in ("Reals", "Reals", "Integers"))
+            case "Tree":
+                lists = self.space.neighbors(RUNNER, min(self.n, _core.TREE_NEIGHBORS))
+                tree, _ = _core.cluster_tree(RUNNER, self.space, lists, False)
+                key = self.pick(["leaves", "peaks", "merges", "layers"])
+                return tree | {key: self.array(key, "Integers").clip(-1)} if self.odd() else tree
             case "float":
                 return self.pick(ODD_FLOATS if self.odd() else [0.5, 2.0])
             case "Space" | "Neighbors" | "Ins" | "Cores" | "Graph":

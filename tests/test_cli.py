@@ -34,6 +34,18 @@ def run(arguments):
     return pd.read_csv("out/labels.csv"), json.loads(Path("out/summary.json").read_text())
 
 
+def test_every_layer_is_printed_and_written(capsys):
+    points = np.r_[X, X + 500]
+    np.save("far.npy", points)
+    labels, summary = run("auto far.npy")
+    model, printed = rhodelta.AutoPeaks().fit(points), capsys.readouterr().out
+    assert len(model.layers_) > 1
+    assert summary["chosen"]["layer"] == model.layer_
+    for number, layer in enumerate(model.layers_):
+        assert labels[f"layer_{number}"].tolist() == layer.tolist()
+        assert f"Layer {number}: {layer.max() + 1} clusters" in printed
+
+
 def files(folder="out"):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
@@ -42,6 +54,8 @@ def files(folder="out"):
     ("arguments", "estimator", "params"),
     [
         ("auto", "AutoPeaks", {}),
+        ("auto --layer 0 --no-noise --min-cluster-size 10%", "AutoPeaks",
+         {"layer": 0, "noise": False, "min_cluster_size": 0.1}),
         ("dpc -k 4 --kernel cutoff --cutoff 1 --halo", "DPC",
          {"n_clusters": 4, "kernel": "cutoff", "cutoff": 1, "halo": True}),
         ("insdpc -k 5 --n-neighbors 8 --metric manhattan", "INSDPC",

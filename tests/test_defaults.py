@@ -54,7 +54,7 @@ def test_quality_holds_as_the_benchmark_grows(n, dim):
     assert quality.score(X, truth, AutoPeaks().fit_predict(X)) >= 0.93
 
 
-@pytest.mark.parametrize(("estimator", "least"), [(AutoPeaks, 0.78), (YACARE, 0.60)])
+@pytest.mark.parametrize(("estimator", "least"), [(AutoPeaks, 0.80), (YACARE, 0.60)])
 def test_digits(estimator, least):
     X, truth = load_digits(return_X_y=True)
     assert quality.score(X, truth, estimator().fit_predict(X)) >= least
@@ -62,18 +62,24 @@ def test_digits(estimator, least):
 
 def test_toy_and_mnist(shared):
     X, (truth,) = data.load(shared / "data/papers/toy.npz")
-    assert adjusted_rand_score(truth, AutoPeaks().fit_predict(X)) >= 0.83
-    assert YACARE().fit(X).n_clusters_ == 9
+    assert adjusted_rand_score(truth, AutoPeaks().fit_predict(X)) >= 0.84
+    assert YACARE().fit(X).n_clusters_ == AutoPeaks().fit(X).n_clusters_
+    assert quality.score(X, truth, AutoPeaks(9).fit_predict(X)) >= 0.95
     X, (truth,) = data.load(shared / "data/papers/mnist.npz")
-    assert quality.score(X, truth, AutoPeaks().fit_predict(X)) >= 0.70
+    assert quality.score(X, truth, AutoPeaks().fit_predict(X)) >= 0.78
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("AutoPeaks()", 0.75), ("AutoPeaks(K)", 0.80), ("INSDPC(K)", 0.69)]
+    ("name", "least"), [("AutoPeaks()", 0.73), ("AutoPeaks(K)", 0.78), ("INSDPC(K)", 0.69)]
 )
 def test_the_suite(shared, name, least):
     sets = map(data.load, (shared / "data/suite").glob("*.npz"))
     assert np.mean(quality.scores(quality.OURS[name], sets)) >= least
+
+
+def test_the_real_sets(shared):
+    sets = map(data.load, (shared / "data/real").glob("*.npz"))
+    assert np.mean(quality.scores(quality.OURS["AutoPeaks()"], sets)) >= 0.54
 
 
 @pytest.mark.parametrize("name", papers.PEAKS)

@@ -106,7 +106,10 @@ def test_basin_tree_keeps_every_cluster(peaks, ax, max_leaves):
     assert min(max_leaves, len(peaks.tree_) + 1) <= n_leaves <= 2 * max_leaves
     assert len(branches.get_segments()) == 2 * (n_leaves - 1)
     assert max(segment[:, 1].max() for segment in branches.get_segments()) == peaks.tree_[-1, 2]
-    assert sorted(texts(ax)) == ["0", "1", "2"]
+    counts = [labels.max() + 1 for labels in peaks.layers_]
+    layers = [f"layer {number}: {count}" for number, count in enumerate(counts)]
+    assert sorted(texts(ax)) == ["0", "1", "2", *layers]
+    assert [1 + (peaks.tree_[:, 2] > line.get_ydata()[0]).sum() for line in ax.lines] == counts
 
 
 TURNED = np.pad(X, [(0, 0), (0, 1)]) @ Rotation.random(None, 0).as_matrix()

@@ -3,9 +3,12 @@
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster.hierarchy import is_valid_linkage
 from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
 
 from rhodelta import YACARE, pairwise_distances
 
@@ -22,4 +25,18 @@ def test_a_stored_model(release, name):
     assert_array_equal(model.predict(X), labels)
     assert_array_equal(model.recut().labels_, labels)
     model.recut(**({"expand": 3.0} if isinstance(model, YACARE) else {"n_clusters": 3}))
-    assert_array_equal(model.labels_, clone(model).fit(X).labels_)
+    assert adjusted_rand_score(model.labels_, clone(model).fit(X).labels_) == 1
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_autopeaks_from_before_layers_keeps_its_tree():
+    stored = pickle.loads((Path(__file__).parent / "stored/0.1.0.pickle").read_bytes())
+    model = pickle.loads(pickle.dumps(stored["models"]["AutoPeaks"]))
+    assert_array_equal(model.layers_, [model.labels_])
+    assert (model.layer_, model.get_params()["noise"]) == (0, True)
+    basins = model.basins_.max() + 1
+    assert is_valid_linkage(model.tree_)
+    assert_allclose(model.tree_[:, 2], np.log(basins / np.arange(basins - 1, 0, -1)))
+    for k in (1, 2, basins, basins + 5):
+        assert set(model.recut(n_clusters=k).labels_) == set(range(k))
+    assert (model.recut(layer=0, noise=False).labels_ >= 0).all()

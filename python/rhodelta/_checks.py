@@ -44,6 +44,18 @@ def number(
     return given
 
 
+def share_of(n: int, share: float) -> float:
+    # 5,400 * 0.01 / 2 must count as 27, whichever way the floats round.
+    return round(n * share, 6)
+
+
+def count_or_share(name: str, value: object, n: int) -> int:
+    """A whole number as it is, or a share of ``n`` rounded up."""
+    if is_whole(value):
+        return count(name, value)
+    return math.ceil(share_of(n, number(f"{name} as a share", value, above=0, most=1)))
+
+
 def choice(name: str, value: object, options: Collection[str]) -> str:
     if not (isinstance(value, str) and value in options):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")

@@ -4,16 +4,15 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Decision, Floats, Integers, Reals
+from ._types import Decision, Floats, Integers, Reals, Tree
 
 _Flags: TypeAlias = NDArray[np.bool_]
 _Int32s: TypeAlias = NDArray[np.int32]
-_Hierarchy: TypeAlias = tuple[Integers, Integers, Integers]
-_Tree: TypeAlias = tuple[_Hierarchy, _Hierarchy, Integers, _Flags, Decision]
 
 __all__ = [
-    "BASIN_NEIGHBORS",
     "DIAGONAL_ROUNDING",
+    "MOST_LAYERS",
+    "TREE_NEIGHBORS",
     "Cores",
     "Graph",
     "Ins",
@@ -23,11 +22,11 @@ __all__ = [
     "__version__",
     "agreement_scores",
     "available_cores",
-    "basin_tree",
-    "basin_tree_of_graph",
     "best_of_each",
     "between",
     "chain",
+    "cluster_tree",
+    "cluster_tree_of_graph",
     "cut_tree",
     "distance_with_neighbors",
     "dpc",
@@ -35,18 +34,21 @@ __all__ = [
     "halo",
     "ins_similarity",
     "instruction_set",
+    "label_layers",
     "list_length",
     "medoid",
     "memberships",
-    "natural_clusters",
     "shared_neighbors",
     "start_integrals",
     "stencil",
     "top_centers",
+    "tree_children",
+    "tuned_constants",
     "variance_scores",
 ]
 __version__: str
-BASIN_NEIGHBORS: int
+MOST_LAYERS: int
+TREE_NEIGHBORS: int
 DIAGONAL_ROUNDING: float
 
 @final
@@ -129,14 +131,24 @@ def halo(
 ) -> _Flags: ...
 def shared_neighbors(runner: Runner, space: Space, k: int) -> tuple[_Int32s, _Int32s, Integers]: ...
 def ins_similarity(runner: Runner, space: Space, k: int) -> tuple[Reals, _Int32s, Integers]: ...
-def basin_tree(runner: Runner, space: Space, neighbors: Neighbors) -> _Tree: ...
-def basin_tree_of_graph(
+def tuned_constants() -> dict[str, float]: ...
+def cluster_tree(
+    runner: Runner,
+    space: Space,
+    neighbors: Neighbors,
+    with_peaks: bool,
+    changes: dict[str, float] | None = None,
+) -> tuple[Tree, Decision | None]: ...
+def cluster_tree_of_graph(
     runner: Runner, starts: Integers, columns: _Int32s, distances: Reals
-) -> _Tree: ...
-def natural_clusters(
-    runner: Runner, space: Space, neighbors: Neighbors
-) -> tuple[Integers, _Flags]: ...
-def cut_tree(runner: Runner, merges: Integers, clusters: int) -> Integers: ...
+) -> tuple[Tree, Decision]: ...
+def label_layers(
+    runner: Runner, tree: Tree, wanted: list[int], min_size: int, noise: bool
+) -> list[tuple[Integers, Integers]]: ...
+def cut_tree(
+    runner: Runner, tree: Tree, count: int, min_size: int, decision: Decision | None
+) -> tuple[Integers, Integers]: ...
+def tree_children(runner: Runner, tree: Tree) -> Integers: ...
 def list_length(runner: Runner, space: Space, chains: int) -> int: ...
 def chain(runner: Runner, space: Space, neighbors: Neighbors, start: int) -> Integers: ...
 def stencil(runner: Runner, space: Space, order: Integers, width: int) -> Reals: ...

@@ -100,7 +100,7 @@ class DPC(PeakClusterer):
         else:
             self.cutoff_ = _checks.number("cutoff", self.cutoff, above=0)
         # Lists that are needed anyway also hold most parents.
-        listed = max(k * (kernel == "knn"), _core.BASIN_NEIGHBORS * self._chooses_centers)
+        listed = max(k * (kernel == "knn"), _core.TREE_NEIGHBORS * self._chooses_centers)
         lists = source.neighbors(runner, listed) if listed else None
         self.density_, self.delta_, self.parent_ = _core.dpc(
             runner, source.space(runner), kernel, self.cutoff_, k, lists

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from . import _checks, _core, _topology
-from ._basins import natural_clusters
+from ._cluster_tree import natural_clusters
 from ._deepwalk import Corpus, deepwalk
 from ._dpc import default_cutoff
 from ._peaks import PeakClusterer
@@ -169,7 +169,7 @@ class DPCTF(PeakClusterer):
         if self.radius is not None:
             self.radius_ = _checks.number("radius", self.radius, above=0)
         # One search serves the duplicates, the radius, the graph and the number of clusters.
-        wanted = max(_core.BASIN_NEIGHBORS, _topology.links_to_connect(self._source.n) + 1)
+        wanted = max(_core.TREE_NEIGHBORS, _topology.links_to_connect(self._source.n) + 1)
         self._source.neighbors(runner, wanted)
         # Identical rows are one node, so they get the same features and label.
         distinct, node_of = self._source.distinct(runner)
@@ -218,7 +218,9 @@ class DPCTF(PeakClusterer):
         if self.centers is not None and not self._appended:
             wanted = np.size(self.centers)
         if wanted is None and (self._chooses_centers or not self._appended):
-            wanted = int(natural_clusters(runner, self._source).of_all.max()) + 1
+            # A mode too many would split a large cluster.
+            sizes = np.bincount(natural_clusters(runner, self._source).of_all)
+            wanted = int(_topology.have_modes(sizes).sum())
         if wanted is not None:
             count = self._vectors.shape[1]
             if self.topology == "stable":

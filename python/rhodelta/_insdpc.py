@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
-from ._basins import basin_tree, natural_clusters
+from ._cluster_tree import cut, default_noise, natural_clusters, tree_and_decision
 from ._peaks import PeakClusterer, leading_centers
 from ._source import Source
 from ._spreading import dask_client, spread
@@ -78,7 +78,7 @@ class INSDPC(PeakClusterer):
         source = self._source
         if not isinstance(self.n_neighbors, str):
             ks = [min(_checks.count("n_neighbors", self.n_neighbors, least=2), source.n)]
-            source.neighbors(runner, max(ks[0], _core.BASIN_NEIGHBORS * self._chooses_centers))
+            source.neighbors(runner, max(ks[0], _core.TREE_NEIGHBORS * self._chooses_centers))
         else:
             _checks.choice("n_neighbors", self.n_neighbors, ("auto",))
             ks = list(dict.fromkeys(min(k, source.n) for k in _CANDIDATES))
@@ -131,12 +131,12 @@ def _for_each_k(runner: _core.Runner, source: Source, ks: list[int]) -> Iterator
 def _attempts(
     runner: _core.Runner, source: Source, ks: list[int], n_clusters: int | None
 ) -> Iterator[tuple[float, _Attempt]]:
-    """Fit with each k, and score the result against the basin tree's."""
+    """Fit with each k, and score the result against AutoPeaks'."""
     source.neighbors(runner, max(_CANDIDATES))
     # Where the background goes is arbitrary, and would hide a good match.
     if n_clusters:
-        tree = basin_tree(runner, source)
-        expected, counted = tree.cut(runner, n_clusters)[0], ~tree.noise
+        tree, decision = tree_and_decision(runner, source)
+        expected, counted = cut(runner, tree, decision, n_clusters)[0], ~default_noise(tree)
     else:
         expected = natural_clusters(runner, source).with_noise
         counted = expected >= 0

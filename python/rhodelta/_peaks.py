@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
-from ._basins import natural_clusters
+from ._cluster_tree import natural_clusters
 from ._estimator import Clusterer
 from ._source import Source
 from ._types import Decision, Integers, Reals

@@ -28,7 +28,7 @@ class SparseSource(Source):
         self._graph = _as_csr(X, self.n, str(self.n))
         # A graph of links or of connectivities gives each point's nearest the weight 1.
         values = self._graph.data
-        if np.sum(values == 1) >= self.n > _core.BASIN_NEIGHBORS and values.max() == 1:
+        if np.sum(values == 1) >= self.n > 15 and values.max() == 1:
             raise ValueError("the sparse graph holds only links or connectivities; pass distances")
         diagonal = self._graph.diagonal()
         if diagonal.max() > _core.DIAGONAL_ROUNDING * values.max(initial=0):

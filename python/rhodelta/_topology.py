@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._source import Source
-from ._types import Reals
+from ._types import Integers, Reals
 
 MODES = 16
 _AUTO_DEGREE = 50
@@ -42,13 +43,17 @@ def refuse_dense_graph(runner: _core.Runner, source: Source, radius: float) -> N
         )
 
 
+def have_modes(sizes: Integers) -> NDArray[np.bool_]:
+    """Which groups get a mode. Every component is a slowest one, so crumbs would use them up."""
+    return np.asarray(sizes >= min(math.sqrt(sizes.sum()) / 2, sizes.max()))
+
+
 def slow_modes(runner: _core.Runner, graph: _core.Graph, vectors: Reals) -> tuple[Reals, int]:
     """Smooth vectors into the walk's slowest modes. Also count the graph's large components."""
     n, degrees = len(vectors), np.diff(graph.links()[1])
     component = graph.components(runner)
     sizes = np.bincount(component)
-    # Each component is a slowest mode, so crumbs would crowd out the real structure.
-    large = sizes >= min(math.sqrt(n) / 2, sizes.max())
+    large = have_modes(sizes)
     kept = large[component]
     block = (np.column_stack([np.ones(n), vectors]) * (np.sqrt(degrees) * kept)[:, None]).ravel()
 

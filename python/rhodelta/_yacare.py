@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _checks, _core
 from . import _yacare_steps as steps
-from ._basins import natural_clusters
+from ._cluster_tree import natural_clusters
 from ._estimator import Clusterer
 from ._functions import between
 from ._running import running
@@ -20,11 +20,6 @@ from ._types import Integers, Reals
 
 _CRITERIA = ("size_over_variance", "inverse_variance")
 _STRATEGIES = ("auto", "first", "all", "even", "random", "medoids")
-
-
-def _share_of(n: int, share: float) -> float:
-    # 5,400 * 0.01 / 2 must count as 27, whichever way the floats round.
-    return round(n * share, 6)
 
 
 class YACARE(Clusterer):
@@ -169,24 +164,22 @@ class YACARE(Clusterer):
         if self.stencil is None:
             return None
         share, n = _checks.number("stencil", self.stencil, above=0, most=1), self._source.n
-        width = max(1, math.floor(_share_of(n, share) / 2))
+        width = max(1, math.floor(_checks.share_of(n, share) / 2))
         if n >= 3 and 2 * width >= n:
             raise ValueError(f"stencil={share} covers all {n} points; it is a share, such as 0.01")
         return width if n >= 3 else 0
 
     def _min_size(self, runner: _core.Runner) -> int:
         n = self._source.n
-        usual = max(math.ceil(_share_of(n, 0.02)), min(5, n // 4), 2)
+        usual = max(math.ceil(_checks.share_of(n, 0.02)), min(5, n // 4), 2)
         return self._given_min_size() or min(usual, self._finest_detail(runner), n)
 
     def _given_min_size(self) -> int | None:
-        size, n = self.min_cluster_size, self._source.n
-        if size is None:
+        if self.min_cluster_size is None:
             return None
-        if _checks.is_whole(size):
-            return max(2, _checks.count("min_cluster_size", size))
-        share = _checks.number("min_cluster_size as a share", size, above=0, most=1)
-        return max(2, math.ceil(_share_of(n, share)))
+        return max(
+            2, _checks.count_or_share("min_cluster_size", self.min_cluster_size, self._source.n)
+        )
 
     def _listed_starts(self) -> Integers | None:
         """The starts to try, unless they are medoids, which take a search to find."""

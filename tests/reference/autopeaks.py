@@ -1,255 +1,289 @@
-"""AutoPeaks, on distinct points, with dense tables where the engine has lists and heaps."""
+"""AutoPeaks, with dense matrices over the nodes and a search of all pairs for each merge."""
 
-import heapq
+import itertools
+import math
 from dataclasses import dataclass
-from math import inf, log, sqrt
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.sparse.csgraph import connected_components
 
-from .distances import neighbors
+from .neighbor_graph import NEAR, TIE, C
 
-
-def list_length(n):
-    return min(n, 15, max(2, round(2 * np.log2(n))))
+FAINTEST = C.one_way / C.neighbors
 
 
-def edges(D, copies):
-    """``listed[i, j]`` if j is a neighbour of i."""
-    n, k = len(D), list_length(len(D))
-    listed = np.zeros((n, n), dtype=bool)
-    np.put_along_axis(listed, neighbors(D, k)[:, 1:], True, axis=1)
-    lonely = ~(listed & ((D * listed).max(axis=1) >= D)).any(axis=1)
-    island = is_pile(copies) & (lonely | (n <= 15))
-    return listed & ~island & ~island[:, None]
+def ball(graph, node, mass):
+    """The mean and the largest distance of a node's nearest `mass`, and the mass in all."""
+    others = np.repeat(graph.listed[node], graph.mass[graph.listed[node]].astype(int))[:mass]
+    lengths = graph.D[node, others.astype(int)]
+    return lengths.sum() / max(len(lengths), 1), lengths.max(initial=0), len(lengths)
 
 
-def is_pile(copies):
-    usual = np.sort(copies)[len(copies) // 2] if len(copies) > 15 else 1
-    return (copies >= usual * list_length(copies.sum())) & (copies.max() > 1)
+class Landscape:
+    """The weights and the log densities."""
+
+    def __init__(self, graph):
+        self.graph, n, listed = graph, len(graph.D), graph.listed
+        shares = [graph.D[i, row[:-1]] / graph.D[i, row[-1]] for i, row in enumerate(listed) if row]
+        share = np.concatenate(shares).mean() if sum(map(len, shares)) else 0
+        self.dimension = dim = np.clip(share / max(1 - share, 1e-9), 1, 200)
+
+        radius, reach, _ = np.transpose([ball(graph, i, graph.width) for i in range(n)])
+        self.weights = W = np.zeros((n, n))
+        for i, j in ((node, other) for node in range(n) for other in listed[node]):
+            ours, theirs = {i, *listed[i]}, {j, *listed[j]}
+            fall = min(C.decay * graph.D[i, j] / radius[i], 60 * np.log(2))
+            mutual = 1 if graph.D[i, j] <= reach[j] * TIE else C.one_way
+            W[i, j] = len(ours & theirs) / len(ours | theirs) * np.exp(-fall) * mutual
+        W *= n / max(2 * W.sum(), 1e-16) * np.minimum.outer(graph.mass, graph.mass) ** (1 - 1 / dim)
+
+        repeats = np.log(graph.copies) * (not graph.is_lattice)
+        crowding = np.array([repeats[[i, *row]].mean() for i, row in enumerate(listed)])
+
+        def density(mass):
+            radii, _, held = np.transpose([ball(graph, i, mass) for i in range(n)])
+            radii = np.where(radii > 0, radii, radius.max() or 1)
+            return np.log((held + graph.mass) / (mass + 1)) + crowding - dim * np.log(radii), radii
+
+        self.raw, (self.fine, near) = density(graph.width)[0], density(NEAR)
+        pull = (W * (self.raw - self.raw[:, None])).sum(axis=1) / (W.sum(axis=1) + 1e-300)
+        self.smooth = self.raw + pull / (1 + graph.mass)
+        ends = self.fine[:, None] - dim * np.log(np.maximum(graph.D / near[:, None], 1))
+        self.along = np.minimum(ends, ends.T)
 
 
-def is_line(D, listed):
-    for i in np.flatnonzero(listed.any(axis=1)):
-        ranked = [j for j in np.argsort(D[i], kind="stable") if listed[i, j]]
-        nearest, common = ranked[0], [j for j in ranked if listed[ranked[0], j]][-1:]
-        if any(D[i, nearest] - abs(D[i, j] - D[nearest, j]) > 1e-6 * D[i, j] for j in common):
-            return False
-    return True
-
-
-def landscape(D, listed, copies):
-    """The edges' weights, each point's level, and the intrinsic dimension."""
-    degree, reach = listed.sum(axis=1), (D * listed).max(axis=1)
-    logs = np.log(reach[np.nonzero(listed)[0]] / D[listed]).sum()
-    dimension = max(1, np.maximum(degree - 1, 0).sum() / logs) if logs > 0 else 1
-    radius = (D * listed).sum(axis=1) / np.maximum(degree, 1)
-    radius[degree == 0] = radius.max() or 1
-    weights = listed * np.exp(-3 * D / radius[:, None]) * np.where(reach >= D, 1, 0.1)
-    crowding = (np.log(copies) + listed @ np.log(copies)) / (degree + 1)
-    raw = np.log(radius) - crowding / dimension
-    return weights, (raw + weights @ raw) / (1 + weights.sum(axis=1)), dimension
-
-
-def climb(D, weights, order):
-    basin = np.full(len(D), -1)
+def basins(graph, weights, order):
+    """Each node's basin, and each basin's peak."""
+    rank, peak = np.argsort(order), np.arange(len(order))
     for i in order:
-        ranked = np.argsort(D[i], kind="stable")
-        heaviest = ranked[np.argsort(-weights[i, ranked], kind="stable")[:4]]
-        options = [basin[j] for j in heaviest if basin[j] >= 0 and weights[i, j] > 0]
-        pull = {option: weights[i, basin == option].sum() for option in options}
-        basin[i] = max(options, key=pull.get) if options else basin.max() + 1
-    return basin
+        row = graph.listed[i]
+        if graph.piles:
+            peak[i] = next((j for j in [i, *row] if graph.copies[j] >= graph.smallest), i)
+            continue
+        denser = [j for j in row if rank[j] < rank[i]]
+        heavy = [j for j in denser if (weights[i] > weights[i, j] * TIE).sum() < NEAR]
+        pulls = {peak[j]: sum(weights[i, k] for k in denser if peak[k] == peak[j]) for j in heavy}
+        best = [top for top, pull in pulls.items() if pull * TIE >= max(pulls.values())]
+        peak[i] = min(best, key=rank.__getitem__, default=i)
+    peaks = order[peak[order] == order]
+    return np.searchsorted(rank[peaks], rank[peak]), peaks
 
 
 @dataclass
-class Terrain:
-    """Measures groups of points, given as masks, straight from the edges."""
+class Merge:
+    contact: tuple
+    height: float
+    evidence: float
 
-    weights: np.ndarray
-    level: np.ndarray
-    dimension: float
-    is_line: bool
 
-    def border(self, a, b):
-        """The weights of the edges between two groups, and the levels of their sparser ends."""
-        both = (self.weights + self.weights.T)[np.ix_(a, b)]
-        return both[both > 0], np.maximum.outer(self.level[a], self.level[b])[both > 0]
+def clusters(count, merges):
+    touching = np.eye(count)
+    for merge in merges:
+        touching[merge.contact] = 1
+    return connected_components(touching, directed=False)[1]
 
-    def top(self, levels, weights):
-        return (logsumexp(-4 * self.dimension * levels, b=weights) - log(weights.sum())) / 4
 
-    def linkage(self, a, b):
-        weights, levels = self.border(a, b)
-        if not weights.size:
-            return inf
-        inside = self.level[a], self.level[b]
-        dip = 2 * (levels.min() - max(map(min, inside)))
-        dip += np.average(levels, weights=weights) - max(map(np.mean, inside))
-        return 1.5 * log(joint_size(a.sum(), b.sum())) - log(weights.sum()) + 2 * dip
+class Tree:
+    """The merges, the number of them below each layer, and the default layer."""
 
-    def judge(self, a, b, least_inner_escape):
-        """A merge's log escape time and contrast, and if it is significant and holding."""
-        n, (weights, levels) = len(a), self.border(a, b)
-        flow, degree = 2 * self.weights.sum() / n, np.count_nonzero(self.weights) / n
-        tops = [self.top(self.level[g], np.ones(g.sum())) for g in (a, b)]
-        depth, step = min(tops) - self.top(levels, weights), abs(tops[0] - tops[1])
-        valley = depth + (min(1, step / 2) if step < 2 * self.dimension else 0)
-        escape = log(joint_size(a.sum(), b.sum()) * flow / weights.sum())
-        neck = 0 if self.is_line else escape - least_inner_escape / 2
-        log_share = log(min(a.sum(), b.sum()) / n)
-        contrast = 1.9 * valley + 0.85 * neck + 0.75 * log_share
-        contrast += log(self.dimension) + 2 * log(max(degree, 1) / 14)
-        chance = sqrt(
-            (log(n) if self.is_line else -log_share) * self.dimension * flow / weights.sum()
+    def __init__(self, land, basin, peaks):
+        self.land, self.basin, self.peaks, self.count = land, basin, peaks, len(peaks)
+        graph, dim, member = land.graph, land.dimension, np.eye(len(peaks))[basin]
+        both, lower = land.weights + land.weights.T, np.minimum.outer(land.smooth, land.smooth)
+        np.putmask(both, basin == basin[:, None], 0)
+        self.cut, self.fine_sum = member.T @ both @ member, member.T @ (both * land.along) @ member
+        self.contact_cut, self.saddle = self.cut.copy(), np.full(self.cut.shape, -np.inf)
+        i, j = both.nonzero()
+        np.maximum.at(self.saddle, (basin[i], basin[j]), lower[i, j])
+        self.mass, self.total = graph.mass @ member, graph.mass.sum()
+        self.volume = 2 * land.weights.sum(axis=1) @ member
+        self.fine = graph.mass * land.fine @ member
+
+        merges = self.merge_all([[leaf] for leaf in range(self.count)], self.supported_height)
+        merges = self.link_components(merges)
+        strays = sum(merge.height == 0 for merge in merges)
+        merges = self.complete(merges, 1)
+        has_structure = any(merge.evidence > 0 for merge in merges)
+        below = strays if graph.piles else self.count
+        if has_structure and graph.piles != "few":
+            levels = self.levels(merges, lambda x: 1 - np.exp(-x / C.lifetime))
+            below = max(levels, key=lambda t: levels[t][0], default=self.count)
+        merges = [merge for merge in merges[:below] if merge.evidence <= 2 * C.margin * np.log(dim)]
+        default = len(merges)
+        self.merges = self.complete(merges, max([1, *(merge.height for merge in merges)]))
+        given = {default, strays} if graph.piles else {default}
+        self.layers = sorted(self.more_layers(given, default) if has_structure else given)[::-1]
+        self.default = self.layers.index(default)
+
+    def measure(self, a, b):
+        """The border's weight, its depth, and each side's fine density above that of the border."""
+        pair = np.ix_(a, b)
+        cut = self.cut[pair].sum()
+        solid = [[leaf for leaf in side if self.mass[leaf]] for side in (a, b)]
+        top = min(self.land.smooth[self.peaks[side]].max() for side in solid)
+        rises = [self.fine[side].sum() / self.mass[side].sum() for side in solid]
+        return cut, max(top - self.saddle[pair].max(), 0), rises - self.fine_sum[pair].sum() / cut
+
+    def leak(self, group):
+        return self.cut[group].sum() - self.cut[np.ix_(group, group)].sum()
+
+    def separation(self, a, b):
+        (cut, depth, rises), dim = self.measure(a, b), self.land.dimension
+        u, v = (self.mass[side].sum() + self.leak(side) for side in (a, b))
+        whole = (C.size - 1) * np.log(self.total ** (1 - dim**-2) / 2)
+        fall = C.dip * depth + min(rises) / 2
+        return C.size * np.log(u * v / (u + v)) - np.log(cut + FAINTEST) + fall / dim - whole
+
+    def evidence(self, a, b, log_width):
+        (cut, depth, rises), chance = self.measure(a, b), np.log(self.total)
+        masses = [self.mass[side].sum() for side in (a, b)]
+        for side, mass in zip((a, b), masses, strict=True):
+            if self.leak(side) >= C.leak * self.volume[side].sum() * (1 - mass / self.total):
+                return -np.inf
+        gap = min(rises) + min(np.ptp(rises), C.noise) / 2
+        gap += C.gap_size * np.log(min(masses)) - C.gap_chance * chance
+        neck = C.width * log_width - np.log(cut + FAINTEST) + C.dip * depth - C.neck_chance * chance
+        trust = C.trust * np.log(self.land.dimension)
+        return max(gap + trust, (neck + trust) / 2)
+
+    def supported_height(self, a, b, log_width):
+        separation, evidence = self.separation(a, b), self.evidence(a, b, log_width)
+        supported = min(
+            separation, C.support * (evidence + C.margin * np.log1p(self.land.dimension))
         )
-        holding = all(
-            self.border(g, ~g)[0].sum() < g.sum() * flow * (~g).mean() / 2 for g in (a, b)
-        )
-        return escape, np.clip(contrast, 0.3, 6.3), holding and depth > 0.6 + 0.35 * chance, holding
+        unsupported = 0.5 + 0.5 * separation / (1 + abs(separation))
+        return 1 + supported if supported > 0 else unsupported, evidence
 
-
-def joint_size(a, b):
-    return a * b / (a + b)
-
-
-@dataclass
-class Node:
-    points: np.ndarray
-    children: tuple = ()
-    escape: float = 1.5
-    contrast: float = 0.3
-    birth: float = 0.3
-    significant: bool = False
-    holding: bool = False
-
-
-def valley_tree(terrain, basin):
-    """All nodes, in the order they form, and the numbers of those left as roots."""
-    nodes = [Node(basin == b) for b in range(basin.max() + 1)]
-    roots = list(range(len(nodes)))
-    while True:
-        pairs = [(a, b) for b in roots for a in roots if a < b]
-        costs = [(terrain.linkage(nodes[a].points, nodes[b].points), a, b) for a, b in pairs]
-        cost, a, b = min(costs, default=(inf, 0, 0))
-        if cost == inf:
-            return nodes, roots
-        A, B = nodes[a], nodes[b]
-        escape, contrast, significant, holding = terrain.judge(
-            A.points, B.points, min(A.escape, B.escape)
-        )
-        escape, birth = max(A.escape, B.escape, escape), max(A.birth, B.birth, contrast)
-        significant |= A.significant or B.significant
-        roots = [root for root in roots if root not in (a, b)] + [len(nodes)]
-        nodes.append(
-            Node(A.points | B.points, (a, b), escape, contrast, birth, significant, holding)
-        )
-
-
-def select(nodes, roots):
-    """The groups of the most persistent level cut, split further at significant valleys."""
-
-    def below(node, death, is_split):
-        if not (node.children and is_split(node)):
-            return [(node, death)]
-        return [part for c in node.children for part in below(nodes[c], node.contrast, is_split)]
-
-    def cut(is_split):
-        tops = [nodes[root] for root in roots]
-        deaths = [5.3 if top.points.mean() >= 0.95 else 7.5 for top in tops]
-        return [
-            p for top, death in zip(tops, deaths, strict=True) for p in below(top, death, is_split)
+    def merge_all(self, parts, price):
+        groups, heights, merges = dict(enumerate(parts)), [0] * len(parts), []
+        # For each group, the log weight of each cut through it, and how much that counts.
+        sizes = [max(self.mass[part].sum(), 1) for part in parts]
+        round_cut = [C.basin_cut * size ** (1 - 1 / self.land.dimension) for size in sizes]
+        cuts = [
+            [(np.log(cut), (size / 4) ** 2)] for cut, size in zip(round_cut, sizes, strict=True)
         ]
 
-    def persistence(height):
-        parts = cut(lambda node: node.birth >= height)
-        return sum(node.points.sum() * (death - node.birth) for node, death in parts)
+        def log_width(*pair):
+            return min(
+                np.average(np.array(cuts[g])[:, 0], None, np.array(cuts[g])[:, 1]) for g in pair
+            )
 
-    heights = {node.birth for node in nodes if node.holding and node.contrast == node.birth > 0.3}
-    height = max([inf, *sorted(heights, reverse=True)], key=persistence)
-    return [node.points for node, _ in cut(lambda node: node.birth >= height or node.significant)]
+        while prices := {
+            (a, b): price(groups[a], groups[b], log_width(a, b))
+            for a, b in itertools.combinations(groups, 2)
+            if self.cut[np.ix_(groups[a], groups[b])].any()
+        }:
+            a, b = min(prices, key=lambda pair: np.float32(prices[pair][0]))
+            first, second = groups.pop(a), groups.pop(b)
+            touching = [pair for pair in itertools.product(first, second) if self.cut[pair]]
+            contact = max(touching, key=lambda pair: self.contact_cut[pair])
+            cut = max(np.log(self.cut[np.ix_(first, second)].sum()), log_width(a, b) - np.log(2))
+            joint = 1 / (1 / self.mass[first].sum() + 1 / self.mass[second].sum())
+            groups[len(heights)] = first + second
+            cuts.append([*cuts[a], *cuts[b], (cut, joint**2)])
+            heights.append(max(prices[a, b][0], heights[a], heights[b]))
+            merges.append(Merge(contact, heights[-1], prices[a, b][1]))
+        return sorted(merges, key=lambda merge: merge.height)
 
+    def link_components(self, merges):
+        land, graph, part = self.land, self.land.graph, clusters(self.count, merges)
+        rows = np.bincount(part[self.basin], graph.copies)
+        small = rows < min(graph.smallest, rows.max())
+        self.is_stray, first = small[part], np.argmin(small)
+        merges = [
+            Merge(m.contact, 0, -np.inf) if self.is_stray[m.contact[0]] else m for m in merges
+        ]
+        for component in np.delete(np.arange(len(rows)), first):
+            own, earlier = np.argmax(part == component), small[component] | (part < component)
+            peak, allowed = self.peaks[own], (earlier & ~self.is_stray)[self.basin]
+            # The search sees every row, also those of a tight set.
+            distances = np.where(allowed[graph.node], graph.full[graph.rows[peak]], np.inf)
+            other = self.basin[graph.node[distances.argmin()]]
+            if small[component]:
+                merges.append(Merge((own, other), 0, -np.inf))
+                continue
+            top, dim, ends = land.smooth[peak], land.dimension, ([own, other], [other, own])
+            span = max(distances.min() * np.exp(top / dim), 1)
+            self.cut[ends], self.saddle[ends] = FAINTEST, top - dim
+            self.fine_sum[ends] = FAINTEST * (top - dim * np.log(span))
+        self.mass[self.is_stray] = 0
+        return merges
 
-def absorb_background(terrain, groups, copies):
-    """Each point's group once background groups are taken in, and the noise."""
-    level, far = terrain.level, log(4) * max(1, 2 / terrain.dimension)
-    limits = [far - terrain.top(level[g], np.ones(g.sum())) / terrain.dimension for g in groups]
-    near_top = [np.sort(level[g & (level <= top)]) for g, top in zip(groups, limits, strict=True)]
-    medians = np.array([levels[len(levels) // 2] for levels in near_top])
-    hosts = list(range(len(groups)))
-    for g in np.argsort(medians):
-        dense = [h for h, host in enumerate(hosts) if h == host and medians[g] - medians[h] > far]
-        borders = {h: terrain.border(groups[g], groups[h]) for h in dense}
-        borders = {h: border for h, border in borders.items() if border[0].size}
-        minor = 2 * groups[g].sum() <= sum(groups[h].sum() for h in borders)
-        if minor and min(levels.min() for _, levels in borders.values()) <= medians[g]:
-            hosts[g] = max(borders, key=lambda h: borders[h][0].sum())
-    limits = medians[hosts] + far
-    small = [g.sum() < list_length(len(g)) and not is_pile(copies)[g].any() for g in groups]
-    crumbs = np.array(small) & [terrain.border(g, ~g)[0].size == 0 for g in groups]
-    hosts = np.array(hosts)
-    if not crumbs.all():
-        hosts[crumbs], limits[crumbs] = hosts[crumbs.argmin()], -inf
-    group = np.argmax(groups, axis=0)
-    return hosts[group], (level > limits[group]) & ~is_pile(copies)
+    def complete(self, merges, floor):
+        def price(a, b, _):
+            above = 1 + self.separation(a, b) - floor
+            return floor + (above if above > 1 else 1 / (2 - above)), np.inf
 
+        part = clusters(self.count, merges)
+        parts = [list(np.flatnonzero(part == number)) for number in range(part.max() + 1)]
+        return sorted(merges + self.merge_all(parts, price), key=lambda merge: merge.height)
 
-def spanning_links(D, listed, leaf):
-    """Kruskal's algorithm: (length, leaf, leaf), shortest first."""
-    pairs = zip(*np.nonzero(listed), strict=True)
-    component, links = np.arange(leaf.max() + 1), []
-    for length, a, b in sorted((D[i, j], *sorted((leaf[i], leaf[j]))) for i, j in pairs):
-        if component[a] != component[b]:
-            component[component == component[a]] = component[b]
-            links.append((length, a, b))
-    return links
+    def levels(self, merges, age):
+        """The persistence and the detail of each supported level, by the merges below it."""
+        ages = [age(max(merge.height - 1, 0)) for merge in merges]
+        shares, found = self.mass / self.mass.sum(), {}
+        for below in (t for t in reversed(range(len(merges))) if merges[t].height > 1):
+            part = clusters(self.count, merges[:below])
+            sizes, lives = np.bincount(part, shares), []
+            for cluster in range(len(sizes)):
+                touching = [t for t, m in enumerate(merges) if cluster in part[list(m.contact)]]
+                birth = max((ages[t] for t in touching if t < below), default=0)
+                lives.append(min(ages[t] for t in touching if t >= below) - birth)
+            found[below] = sizes @ lives, -np.log(sizes @ sizes)
+        return found
 
+    def more_layers(self, given, default):
+        evident = next(t for t, merge in enumerate(self.merges) if merge.evidence > 0)
+        levels, layers = self.levels(self.merges, float), list(given)
 
-def join(group, leaf, links, power):
-    """Yield each point's group after each merge, lowest joint size x length^power first."""
-    heap = [(-inf, number) for number in range(len(links))]
-    while heap:
-        queued, number = heapq.heappop(heap)
-        length, *ends = links[number]
-        a, b = (group == group[leaf == end][0] for end in ends)
-        cost = log(joint_size(a.sum(), b.sum())) + power * log(length)
-        if cost > queued + 0.01:
-            heapq.heappush(heap, (cost, number))
-        else:
-            group = np.where(a, group[b][0], group)
-            yield group
+        def worth(t):
+            details = [0, *(levels[other][1] for other in layers if other in levels)]
+            novelty = min(abs(levels[t][1] - detail) for detail in details)
+            is_open = t >= min(evident, default) and novelty >= 0.1
+            return levels[t][0] * novelty * is_open
 
+        while len(layers) < 4 and levels and worth(best := max(levels, key=worth)) > 0:
+            layers.append(best)
+        return layers
 
-def complete(cuts, leaf, order, delta, parent):
-    """Continue a list of ever coarser partitions by linking components to their peaks' parents."""
-    peaks = order[np.sort(np.unique(cuts[-1][order], return_index=True)[1])][1:]
-    return [
-        *cuts,
-        *join(cuts[-1], leaf, [(delta[p], leaf[p], leaf[parent[p]]) for p in peaks], 0.5),
-    ]
+    def leaves(self):
+        """Each node's leaf, after it walks down the tree."""
+        graph, splits, groups = self.land.graph, {}, [(leaf,) for leaf in range(self.count)]
+        for merge in self.merges:
+            sides = sorted(
+                {next(g for g in groups[::-1] if leaf in g) for leaf in merge.contact},
+                key=groups.index,
+            )
+            groups.append(sides[0] + sides[1])
+            splits[groups[-1]] = sides
+        leaves = self.basin.copy()
+        for node in range(len(leaves)):
+            if graph.piles or node in self.peaks or not graph.listed[node]:
+                continue
+            held, group = np.bincount(self.basin, self.land.weights[node]), groups[-1]
+            while group in splits:
+                a, b = splits[group]
+                group = b if held[list(b)].sum() > held[list(a)].sum() * TIE else a
+            leaves[node] = group[0]
+        return leaves
 
-
-def valley_cuts(nodes, basin):
-    cuts = [basin]
-    for number, node in enumerate(nodes):
-        if node.children:
-            cuts.append(np.where(node.points, number, cuts[-1]))
-    return cuts
-
-
-def gap_cuts(D, listed, leaf):
-    return [leaf, *join(leaf, leaf, spanning_links(D, listed, leaf), 3)]
-
-
-def likelier(by_valleys, by_gaps):
-    sizes = (sorted(np.unique_counts(labels).counts) for labels in (by_gaps, by_valleys))
-    for ours, theirs in zip(*sizes, strict=True):
-        if ours != theirs or ours >= 15:
-            return by_gaps if ours > 1.05 * theirs else by_valleys
-    return by_valleys
-
-
-def numbered(labels, order):
-    """Number the clusters by the density of their peaks."""
-    firsts = list(dict.fromkeys(labels[order]))
-    return np.array([firsts.index(label) for label in labels])
+    def labels(self, leaves):
+        """Each layer's clusters by node, in any numbering, with -1 for noise."""
+        land, graph, layers = self.land, self.land.graph, []
+        fall = C.noise * math.sqrt(max(land.dimension / 2, 1))
+        noise = graph.copies < graph.smallest
+        parts = [clusters(self.count, self.merges[:below]) for below in self.layers]
+        for number, part in enumerate(parts):
+            own = parts[max(number, self.default)]
+            inside = [
+                (own[self.basin] == c) & ~self.is_stray[self.basin] for c in range(own.max() + 1)
+            ]
+            tops = np.array(
+                [np.quantile(land.raw[nodes], 0.75, method="lower") for nodes in inside]
+            )
+            noise = noise & (land.raw < tops[own[leaves]] - fall)
+            lost = noise | self.is_stray[leaves]
+            if graph.piles and number == len(parts) - 1:
+                lost |= self.peaks[leaves] != np.arange(len(leaves))
+            layers.append(np.where(lost, -1, part[leaves]))
+        return layers

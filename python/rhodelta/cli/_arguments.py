@@ -89,11 +89,33 @@ _CENTERS = {
     "min_density": _number("centres are the points at least this dense ..."),
     "min_delta": _number("... and at least this far from a denser point"),
 }
+_MIN_SIZE = {
+    "min_cluster_size": _value(
+        "SIZE",
+        "smallest cluster: a count (20) or a share (0.02 or 2%%)",
+        lambda text: int(text) if text.isdecimal() else _share(text),
+        "a count or a share",
+    )
+}
 _SEED = {"random_state": _value("N", "seed of the random choices (default: 0)", int)}
 
 # Each command's estimator, its one-line description, and its parameters.
 METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
-    "auto": ("AutoPeaks", "density basins, with nothing to tune: try this first", _N_CLUSTERS),
+    "auto": (
+        "AutoPeaks",
+        "density basins, with nothing to tune: try this first",
+        {
+            **_N_CLUSTERS,
+            "layer": _value(
+                "N",
+                "the layer to report, from 0 for the coarsest; -1 is the finest",
+                int,
+                "a whole number",
+            ),
+            **_MIN_SIZE,
+            "noise": _switch("whether sparse points are noise (default: yes)"),
+        },
+    ),
     "dpc": (
         "DPC",
         "density peak clustering",
@@ -141,12 +163,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
         "clustering by reordering the distance matrix",
         {
             "stencil": _value("SHARE", "size of the stencil: 0.01 or 1%%", _share, "a share"),
-            "min_cluster_size": _value(
-                "SIZE",
-                "smallest cluster: a count (20) or a share (0.02 or 2%%)",
-                lambda text: int(text) if text.isdecimal() else _share(text),
-                "a count or a share",
-            ),
+            **_MIN_SIZE,
             "starts": _value(
                 "WHICH",
                 "starts to try: auto (default), first, all, even, random, medoids, or rows: 0,50",

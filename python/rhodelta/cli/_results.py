@@ -20,7 +20,16 @@ from ._folder import SUMMARY, SUMMARY_FORMAT, Draft
 from ._input import Input
 
 _MOST_PRINTED = 20
-_CHOSEN = ("cutoff", "n_neighbors", "radius", "criterion", "stencil_width", "runs", "groups")
+_CHOSEN = (
+    "layer",
+    "cutoff",
+    "n_neighbors",
+    "radius",
+    "criterion",
+    "stencil_width",
+    "runs",
+    "groups",
+)
 _SCORE_NAMES = ("accuracy", "ARI", "AMI", "V-measure", "Fowlkes-Mallows")
 
 
@@ -30,6 +39,7 @@ class Results:
     def __init__(self, points: Input, model: Any) -> None:
         self.points, self.data, self.model = points, points.data, model
         self.labels: NDArray[np.intp] = model.labels_
+        self.layers: NDArray[np.intp] = getattr(model, "layers_", np.empty(0, np.intp))
         self.centers = np.asarray(model.center_indices_, dtype=np.intp)
         self.ordering = ordering_of(model)
         self.distances = largest_cluster_distances(model, self.data.X)
@@ -46,7 +56,10 @@ class Results:
             {"density": model.density_, "delta": model.delta_} if hasattr(model, "delta_") else {}
         )
         truth = {} if self.data.truth is None else {"truth": self.data.truth}
-        write_csv(draft.file("labels.csv"), identity | {"label": self.labels} | truth | peaks)
+        # Last, so that the other columns keep their places however many layers there are.
+        layers = {f"layer_{number}": labels for number, labels in enumerate(self.layers)}
+        columns = identity | {"label": self.labels} | truth | peaks | layers
+        write_csv(draft.file("labels.csv"), columns)
         write_csv(draft.file("clusters.csv"), self.clusters)
 
         n = len(self.labels)
@@ -134,10 +147,20 @@ class Results:
             lines.append(
                 f"A cluster's nearest is sought among the {CANDIDATES} with the closest centres"
             )
+        lines += [self._describe_layer(number) for number in range(len(self.layers))]
         if self.scores is not None:
             pairs = zip(_SCORE_NAMES, self.scores.values(), strict=True)
             lines.append("Against the known labels: " + ", ".join(f"{k} {v:.3f}" for k, v in pairs))
         return "\n".join(lines)
+
+    def _describe_layer(self, number: int) -> str:
+        labels = self.layers[number]
+        count, largest = int(labels.max()) + 1, np.bincount(labels + 1, minlength=2)[1:].max()
+        how = "shown above" if number == self.model.layer_ else f"--layer {number}"
+        return (
+            f"Layer {number}: {count:,} cluster{'s' * (count != 1)}, the largest with "
+            f"{largest / len(labels):.1%} of the points; {np.mean(labels < 0):.1%} noise ({how})"
+        )
 
     def _identify(self, which: slice | NDArray[np.intp]) -> dict[str, Any]:
         known = {self.points.unit: self.points.numbers, "name": self.data.names}

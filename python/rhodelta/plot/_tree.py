@@ -17,8 +17,9 @@ _MIXED = -2
 def basin_tree(model: Any, *, max_leaves: int = 120, ax: Axes | None = None) -> Axes:
     """Draw how the basins of density join, with each branch in its cluster's colour.
 
-    A long bare stem is a well separated group. Of a large tree only the main branches are
-    drawn: the joins that part clusters, and those whose smaller side holds most points.
+    A long bare stem is a well separated group, and a dashed line is a layer. Of a large tree only
+    the main branches are drawn: the joins that part clusters, and those whose smaller side holds
+    most points.
 
     Parameters
     ----------
@@ -70,13 +71,14 @@ def basin_tree(model: Any, *, max_leaves: int = 120, ax: Axes | None = None) -> 
     leaf_owners, top = owners[leaves[-1]], heights.max() or 1
     positions = np.arange(len(leaf_owners))
     ax.scatter(positions, 0 * positions, s=10, c=cluster_colors(leaf_owners), zorder=3)
+    _mark_layers(ax, model, tree[:, 2], children)
     shown = f"{len(positions):,} of " * (len(positions) < n_basins)
     ax.set(
         xlim=(-1, len(positions)),
         ylim=(-0.09 * top, 1.04 * top),
         xticks=[],
         xlabel=f"{shown}{n_basins:,} basins, by cluster",
-        ylabel="height of the join",
+        ylabel="separation (unsupported below 1)",
         title="Basin tree",
     )
     numbers = np.unique(leaf_owners[leaf_owners >= 0])
@@ -84,6 +86,29 @@ def basin_tree(model: Any, *, max_leaves: int = 120, ax: Axes | None = None) -> 
     rows = middles.argsort().argsort() % 2 * (len(numbers) > 20)
     number_clusters(ax, numbers, middles, -top * (0.035 + 0.03 * rows))
     return ax
+
+
+def _mark_layers(
+    ax: Axes, model: Any, heights: NDArray[np.float64], children: NDArray[np.intp]
+) -> None:
+    """Draw each layer of several clusters just under the lowest join that it undoes."""
+    for number, labels in enumerate(model.layers_):
+        undone = _sizes_and_owners(children, model.basins_, labels)[1][len(heights) + 1 :] == _MIXED
+        if undone.any():
+            lowest = undone.argmax()
+            height = (heights[lowest] + (heights[lowest - 1] if lowest else 0)) / 2
+            color = "0.1" if number == model.layer_ else "0.55"
+            ax.axhline(height, color=color, linestyle="--", linewidth=0.8, zorder=0)
+            ax.annotate(
+                f"layer {number}: {labels.max() + 1:,}",
+                (1, height),
+                (3, 0),
+                xycoords=ax.get_yaxis_transform(),
+                textcoords="offset points",
+                va="center",
+                color=color,
+                fontsize="small",
+            )
 
 
 def _sizes_and_owners(

@@ -86,8 +86,16 @@ impl<'py> IntoPyObject<'py> for Numbers {
     }
 }
 
-/// A vector that becomes an array without a copy.
+/// A vector that becomes an array without a copy, or is copied from one.
 pub struct Owned<T>(pub Vec<T>);
+
+impl<'py, T: Element + Copy> FromPyObject<'_, 'py> for Owned<T> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        copied(object.extract::<Input<T>>()?.slice()?, |value| value).map(Self)
+    }
+}
 
 impl<'py, T: Element> IntoPyObject<'py> for Owned<T> {
     type Target = PyArray1<T>;

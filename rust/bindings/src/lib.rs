@@ -3,7 +3,7 @@
 #[cfg(target_os = "linux")]
 mod allocator;
 mod arrays;
-mod basins;
+mod autopeaks;
 mod peaks;
 mod reorder;
 mod runner;
@@ -20,7 +20,9 @@ mod _core {
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
     #[pymodule_export]
-    use crate::basins::{basin_tree, basin_tree_of_graph, cut_tree, natural_clusters};
+    use crate::autopeaks::{
+        cluster_tree, cluster_tree_of_graph, cut_tree, label_layers, tree_children, tuned_constants,
+    };
     #[pymodule_export]
     use crate::peaks::{
         Ins, best_of_each, distance_with_neighbors, dpc, follow_parents, halo, ins_similarity,
@@ -38,7 +40,9 @@ mod _core {
     #[pymodule_export]
     use crate::topology::{Graph, memberships};
     #[pymodule_export]
-    const BASIN_NEIGHBORS: usize = rhodelta_core::basins::NEIGHBORS;
+    const TREE_NEIGHBORS: usize = rhodelta_core::autopeaks::Constants::TUNED.graph().list_length();
+    #[pymodule_export]
+    const MOST_LAYERS: usize = rhodelta_core::autopeaks::MOST_LAYERS;
     #[pymodule_export]
     const DIAGONAL_ROUNDING: f64 = rhodelta_core::DIAGONAL_ROUNDING;
 }

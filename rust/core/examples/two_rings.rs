@@ -1,6 +1,7 @@
 //! Clusters two rings with AutoPeaks: `cargo run --release --example two_rings`.
 
-use rhodelta_core::basins::{self, BasinTree};
+use rhodelta_core::autopeaks::{ClusterTree, Constants};
+use rhodelta_core::graph::NeighborGraph;
 use rhodelta_core::{Job, Metric, Result, Space, Values};
 
 fn main() -> Result<()> {
@@ -13,13 +14,16 @@ fn main() -> Result<()> {
 
     let job = Job::default();
     let space = Space::from_points(Values::F64(&points), 2, Metric::Euclidean, &[], &job)?;
-    let tree = BasinTree::new(&space, &space.neighbors(basins::NEIGHBORS, &job)?, &job)?.valleys;
-    let cluster_of_basin = basins::cut(&tree.merges, 2)?;
+    let (constants, settings) = (Constants::TUNED, Constants::TUNED.graph());
+    let neighbors = space.neighbors(settings.list_length(), &job)?;
+    let graph = NeighborGraph::of_space(&space, &neighbors, &settings, &job)?;
+    let tree = ClusterTree::new(&graph, &constants, &job)?;
+    let found = tree.layer(tree.default_layer, 1, false)?;
 
-    let mut sizes = [0; 2];
-    for &basin in &tree.leaves {
-        sizes[cluster_of_basin[basin as usize] as usize] += 1;
+    let mut sizes = vec![0; found.centers.len()];
+    for &label in &found.labels {
+        sizes[label as usize] += 1;
     }
-    println!("{} basins make two clusters of {sizes:?} points", tree.summits.len());
+    println!("{} basins make clusters of {sizes:?} points", tree.peaks.len());
     Ok(())
 }

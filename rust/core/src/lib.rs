@@ -1,7 +1,7 @@
 //! Exact density-peak and reordering clustering: the engine of the `rhodelta` Python package.
 //!
-//! Build a [`Space`] from points or a distance matrix, then run the stages in [`peaks`],
-//! [`reorder`] or [`topology`] on it. Work runs on the current rayon pool, and a [`Job`] lets
+//! Build a [`Space`] from points or a distance matrix, then run [`autopeaks`] on its
+//! [`graph`], or the stages in [`peaks`], [`reorder`] or [`topology`]. Work runs on the current rayon pool, and a [`Job`] lets
 //! another thread watch or cancel it. Results do not depend on the number of threads.
 //!
 //! ```
@@ -18,8 +18,9 @@
 //! # Ok::<(), rhodelta_core::Error>(())
 //! ```
 
-pub mod basins;
+pub mod autopeaks;
 mod error;
+pub mod graph;
 mod job;
 mod memory;
 pub mod peaks;

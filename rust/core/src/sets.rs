@@ -25,6 +25,12 @@ impl Sets {
         at
     }
 
+    /// Whether a number names its set.
+    #[inline]
+    pub fn is_name(&self, number: u32) -> bool {
+        self.above[number as usize] == number
+    }
+
     /// Joins two sets under the lower name, and tells whether they were apart.
     #[inline]
     pub fn unite(&mut self, a: u32, b: u32) -> bool {

@@ -1,13 +1,10 @@
 //! A neighbour graph that the caller built.
 
-use super::graph::{Graph, NEIGHBORS, list_length, number_nodes, padded_lists};
+use super::Settings;
+use super::nodes::{Nodes, number_leaders, padded_lists};
 use crate::error::require;
 use crate::job::spans;
-use crate::peaks::{Peaks, density_order};
-use crate::{Job, NONE, Result, memory};
-
-/// A sparse graph with shorter lists falls apart into crumbs.
-const FEWEST: usize = 4;
+use crate::{Job, Result, memory};
 
 /// A square CSR matrix whose stored entries are distances to neighbours.
 #[derive(Debug, Clone, Copy)]
@@ -51,19 +48,17 @@ impl SparseGraph<'_> {
         }
         Ok(n)
     }
-}
 
-impl Graph<'_> {
-    pub fn of_sparse(sparse: SparseGraph, job: &Job) -> Result<Self> {
-        let n = sparse.check()?;
+    /// The rows that are not at distance zero from an earlier one, and their nearest entries.
+    pub(super) fn nodes(self, settings: &Settings, job: &Job) -> Result<Nodes<'static>> {
+        let n = self.check()?;
         let twin = |row: usize| {
-            sparse
-                .row(row)
+            self.row(row)
                 .filter(|entry| entry.1 == 0.0)
                 .fold(row as u32, |low, entry| low.min(entry.0))
         };
-        let (firsts, nodes) = number_nodes(memory::tabulate(n, twin)?)?;
-        let k = list_length(firsts.len());
+        let (firsts, nodes) = number_leaders(memory::tabulate(n, twin)?)?;
+        let k = settings.list_length().min(firsts.len());
         let mut lists = padded_lists(firsts.len(), k)?;
         let tasks = lists
             .positions
@@ -80,8 +75,7 @@ impl Graph<'_> {
                 {
                     entries.clear();
                     entries.extend(
-                        sparse
-                            .row(firsts[node] as usize)
+                        self.row(firsts[node] as usize)
                             .map(|(column, d)| (d.abs().to_bits(), nodes[column as usize])),
                     );
                     entries.sort_unstable();
@@ -99,36 +93,15 @@ impl Graph<'_> {
         let listed = |node: &u32| {
             lists.distances_of(*node as usize)[1..].iter().filter(|d| d.is_finite()).count()
         };
-
-        let well_listed = nodes.iter().filter(|node| listed(node) >= FEWEST).count();
+        // With shorter lists the graph falls apart.
+        let Settings { near, neighbors, .. } = *settings;
+        let well_listed = nodes.iter().filter(|node| listed(node) >= near).count();
         require!(
-            firsts.len() <= NEIGHBORS || 2 * well_listed >= n,
-            "most rows of the sparse graph hold fewer than {FEWEST} distinct neighbours; \
-             build it with about {NEIGHBORS} neighbours, and without duplicate points"
+            firsts.len() <= neighbors || 2 * well_listed >= n,
+            "most rows of the sparse graph hold fewer than {near} distinct neighbours; \
+             build it with about {} neighbours, and without duplicate points",
+            settings.list_length()
         );
-        let mut graph = Self::with_copies(lists, firsts, nodes)?;
-        graph.is_line = graph.lies_on_a_line();
-        Ok(graph)
-    }
-
-    /// The decision graph as far as the lists show it. A point without a parent gets the longest
-    /// edge as its delta.
-    pub fn listed_peaks(&self, density: &[f64]) -> Result<Peaks> {
-        let key = |node: usize| density_order(density[node], self.index[node]);
-        let longest =
-            (0..self.len()).map(|node| self.reach(node)).fold(f64::MIN_POSITIVE, f64::max);
-        let links = memory::tabulate(self.points(), |i| match self.node_of[i] as usize {
-            node if self.index[node] as usize != i => (self.index[node], 0.0),
-            node => {
-                let denser = self.edges(node).find(|edge| key(edge.0 as usize) < key(node));
-                denser
-                    .map_or((NONE, longest), |(other, length)| (self.index[other as usize], length))
-            }
-        })?;
-        Ok(Peaks {
-            density: memory::tabulate(self.points(), |i| density[self.node_of[i] as usize])?,
-            delta: memory::tabulate(self.points(), |i| links[i].1)?,
-            parent: memory::tabulate(self.points(), |i| links[i].0)?,
-        })
+        Nodes::counted(lists, firsts, nodes)
     }
 }
