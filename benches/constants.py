@@ -35,7 +35,7 @@ TRIED = {
     "trust": (0, 0.6),
     "margin": (0, 2),
     "support": (1.5, 1e9),
-    "lifetime": (3, 1e3),
+    "lifetime": (4, 1e3),
     "noise": (2.5, 1e9),
 }
 

@@ -71,7 +71,7 @@ def evoc_layers(X: np.ndarray) -> list[np.ndarray]:
 
 
 def leiden(X: np.ndarray) -> list[np.ndarray]:
-    """On UMAP's weights of 15 neighbours, as in scanpy: at resolution 1, and then at four others."""
+    """On UMAP's weights of 15 neighbours, as in scanpy: at resolution 1, then at four others."""
     import igraph
     from scipy.sparse import triu
     from umap.umap_ import fuzzy_simplicial_set

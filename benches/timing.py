@@ -15,7 +15,8 @@ def best_time(call: Callable[[], Any], patience: float = 3.0) -> tuple[float, An
     # The threads of OpenMP and BLAS spin for a while after the previous contestant's call.
     sleep(min(0.3, patience / 10))
     times, result = [], None
-    while len(times) < 30 and sum(times) < patience:
+    # A first run also pays for fresh memory, so any but a long one is repeated.
+    while len(times) < 30 and sum(times) < patience * (2 if len(times) == 1 else 1):
         del result
         gc.collect(1)
         start = perf_counter()

@@ -43,3 +43,7 @@ def test_images(run):
 
 def test_shapes(run):
     assert run("shapes")["labels"].max() + 1 == 7
+
+
+def test_layers(run):
+    assert 5 in run("layers")["model"].layers_.max(axis=1) + 1

@@ -233,14 +233,15 @@ class Tree:
         return found
 
     def more_layers(self, given, default):
-        evident = next(t for t, merge in enumerate(self.merges) if merge.evidence > 0)
+        least, heights = -C.margin * np.log1p(self.land.dimension) / 2, [0, *(m.height for m in self.merges)]
+        evident = next(t for t, merge in enumerate(self.merges) if merge.evidence > least)
         levels, layers = self.levels(self.merges, float), list(given)
 
         def worth(t):
             details = [0, *(levels[other][1] for other in layers if other in levels)]
             novelty = min(abs(levels[t][1] - detail) for detail in details)
             is_open = t >= min(evident, default) and novelty >= 0.1
-            return levels[t][0] * novelty * is_open
+            return levels[t][0] * novelty * np.sqrt(heights[t + 1] - heights[t]) * is_open
 
         while len(layers) < 4 and levels and worth(best := max(levels, key=worth)) > 0:
             layers.append(best)

@@ -61,7 +61,7 @@ constants! {
     /// The separation that one unit of evidence supports.
     support = 2.6,
     /// The separation over which a cluster's lifetime levels off.
-    lifetime = 6.0,
+    lifetime = 9.0,
     /// Noise lies this far below its cluster in log density, in a plane.
     noise = 3.3,
 }

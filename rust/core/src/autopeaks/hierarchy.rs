@@ -87,8 +87,11 @@ impl Hierarchy {
         given.extend((ends_in_piles && default > stray_count).then_some(stray_count));
         let layers = match has_structure {
             true => {
-                // A finer layer goes no deeper than the lowest merge that is evident.
-                let deepest = merges.iter().position(|merge| merge.evidence > 0.0).unwrap_or(0);
+                // A finer layer goes no deeper than the lowest merge that is nearly evident.
+                let deepest = merges
+                    .iter()
+                    .position(|merge| merge.evidence > -criteria.slack / 2.0)
+                    .unwrap_or(0);
                 let mut levels = levels(&merges, &masses, |separation| separation)?;
                 levels.retain(|level| {
                     level.merges >= deepest.min(default) || given.contains(&level.merges)

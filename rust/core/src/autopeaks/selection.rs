@@ -20,6 +20,8 @@ pub(super) struct Level {
     persistence: f64,
     /// The log of the number of equal clusters that would hold as many pairs.
     detail: f64,
+    /// How far the next merge lies above the last.
+    range: f64,
 }
 
 /// The levels that undo only supported merges, from two clusters on. A cluster lives from the
@@ -48,6 +50,7 @@ pub(super) fn levels(
         levels.push(Level {
             merges: t,
             persistence,
+            range: merges[t].height - t.checked_sub(1).map_or(0.0, |last| merges[last].height),
             detail: -together.max(f64::MIN_POSITIVE).ln(),
         });
     }
@@ -78,7 +81,7 @@ pub(super) fn layers(levels: &[Level], given: &[usize]) -> Vec<usize> {
         let worth = |level: &Level| {
             let distances = chosen.iter().map(|other| (level.detail - other.detail).abs());
             let novelty = distances.fold(level.detail, f64::min);
-            if novelty < DISTINCT { 0.0 } else { level.persistence * novelty }
+            if novelty < DISTINCT { 0.0 } else { level.persistence * novelty * level.range.sqrt() }
         };
         let Some(level) = best(levels, worth) else { break };
         chosen.push(level);

@@ -15,7 +15,7 @@ pub(super) struct Criteria<'a> {
     mass: f64,
     log_mass: f64,
     /// Evidence that falls short of chance by less than this still supports some separation.
-    slack: f64,
+    pub slack: f64,
     /// Makes a separation relative to the whole data, above all in many dimensions.
     whole: f64,
 }
