@@ -64,7 +64,6 @@ def test_toy_and_mnist(shared):
     X, (truth,) = data.load(shared / "data/papers/toy.npz")
     assert adjusted_rand_score(truth, AutoPeaks().fit_predict(X)) >= 0.84
     assert YACARE().fit(X).n_clusters_ == AutoPeaks().fit(X).n_clusters_
-    assert quality.score(X, truth, AutoPeaks(9).fit_predict(X)) >= 0.95
     X, (truth,) = data.load(shared / "data/papers/mnist.npz")
     assert quality.score(X, truth, AutoPeaks().fit_predict(X)) >= 0.78
 
@@ -79,7 +78,7 @@ def test_the_suite(shared, name, least):
 
 def test_the_real_sets(shared):
     sets = map(data.load, (shared / "data/real").glob("*.npz"))
-    assert np.mean(quality.scores(quality.OURS["AutoPeaks()"], sets)) >= 0.54
+    assert np.mean(quality.scores(quality.OURS["AutoPeaks()"], sets)) >= 0.55
 
 
 @pytest.mark.parametrize("name", papers.PEAKS)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_iris, load_sample_images
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
 
 import known
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks, pairwise_distances
@@ -34,6 +35,27 @@ def test_thousands_of_clusters_are_all_found():
     centers = 7 * np.argwhere(np.ones((70, 70)))
     X, truth = known.parts(*known.around(np.random.default_rng(0), centers, 40))
     assert known.is_right(AutoPeaks().fit_predict(X), truth)
+
+
+@pytest.mark.parametrize("n", [10, 20, 30, 50, 100])
+@pytest.mark.parametrize("dim", [2, 5])
+def test_a_small_sample_is_seldom_split(n, dim):
+    samples = np.random.default_rng(0).normal(size=(100, n, dim))
+    assert sum(AutoPeaks().fit(X).n_clusters_ > 1 for X in samples) <= 5
+
+
+@pytest.mark.parametrize("dim", [2, 10])
+@pytest.mark.parametrize("k", [5, 10, 14])
+def test_short_lists_are_seldom_split(k, dim):
+    samples = np.random.default_rng(0).normal(size=(20, 1500, dim))
+    graphs = (kneighbors_graph(X, k, mode="distance") for X in samples)
+    assert sum(AutoPeaks(metric="precomputed").fit(g).n_clusters_ > 1 for g in graphs) <= 3
+
+
+@pytest.mark.parametrize("ratio", [1.5, 2, 4])
+def test_standardised_whole_numbers_make_no_stripes(ratio):
+    X = np.random.default_rng(0).normal(0, [2, 2 * ratio], (5000, 2)).round()
+    assert AutoPeaks().fit(X / X.std(axis=0)).n_clusters_ == 1
 
 
 def test_a_measured_column_with_ties():

@@ -48,7 +48,7 @@ def test_all_cuts_nest(case):
 def test_the_cuts_of_real_data_nest_and_are_levels_of_the_tree():
     model = AutoPeaks(noise=False).fit(DIGITS)
     assert len(model.layers_) == 4
-    for labels in model.layers_:
+    for labels in [*model.layers_, *(model.recut(n_clusters=k).labels_ for k in range(1, 40))]:
         level = fcluster(model.tree_, labels.max() + 1, "maxclust")[model.basins_]
         assert adjusted_rand_score(labels, level) == 1
     check_nesting(model, [*range(1, 40), 200, 600])

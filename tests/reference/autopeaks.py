@@ -29,11 +29,13 @@ class Landscape:
         self.dimension = dim = np.clip(share / max(1 - share, 1e-9), 1, 200)
 
         radius, reach, _ = np.transpose([ball(graph, i, graph.width) for i in range(n)])
+        counted = min(2 * NEAR, math.isqrt(n // 2)) * graph.is_lattice
+        cell = np.array([graph.D[i, row[:counted]].max(initial=0) for i, row in enumerate(listed)])
         self.weights = W = np.zeros((n, n))
         for i, j in ((node, other) for node in range(n) for other in listed[node]):
             ours, theirs = {i, *listed[i]}, {j, *listed[j]}
-            fall = min(C.decay * graph.D[i, j] / radius[i], 60 * np.log(2))
-            mutual = 1 if graph.D[i, j] <= reach[j] * TIE else C.one_way
+            fall = min(C.decay * graph.D[i, j] / max(radius[i], cell[i]), 60 * np.log(2))
+            mutual = 1 if graph.D[i, j] <= max(reach[j], cell[j]) * TIE else C.one_way
             W[i, j] = len(ours & theirs) / len(ours | theirs) * np.exp(-fall) * mutual
         W *= n / max(2 * W.sum(), 1e-16) * np.minimum.outer(graph.mass, graph.mass) ** (1 - 1 / dim)
 
@@ -48,7 +50,9 @@ class Landscape:
         self.raw, (self.fine, near) = density(graph.width)[0], density(NEAR)
         pull = (W * (self.raw - self.raw[:, None])).sum(axis=1) / (W.sum(axis=1) + 1e-300)
         self.smooth = self.raw + pull / (1 + graph.mass)
-        ends = self.fine[:, None] - dim * np.log(np.maximum(graph.D / near[:, None], 1))
+        ends = self.fine[:, None] - dim * np.log(
+            np.maximum(graph.D / np.maximum(near, cell)[:, None], 1)
+        )
         self.along = np.minimum(ends, ends.T)
 
 
@@ -144,7 +148,8 @@ class Tree:
         gap += C.gap_size * np.log(min(masses)) - C.gap_chance * chance
         neck = C.width * log_width - np.log(cut + FAINTEST) + C.dip * depth - C.neck_chance * chance
         trust = C.trust * np.log(self.land.dimension)
-        return max(gap + trust, (neck + trust) / 2)
+        doubt = np.log(C.neighbors / max(self.land.graph.width, 1)) ** 3 / 2
+        return max(gap + trust, (neck + trust) / 2) - doubt
 
     def supported_height(self, a, b, log_width):
         separation, evidence = self.separation(a, b), self.evidence(a, b, log_width)
@@ -233,7 +238,10 @@ class Tree:
         return found
 
     def more_layers(self, given, default):
-        least, heights = -C.margin * np.log1p(self.land.dimension) / 2, [0, *(m.height for m in self.merges)]
+        least, heights = (
+            -C.margin * np.log1p(self.land.dimension) / 2,
+            [0, *(m.height for m in self.merges)],
+        )
         evident = next(t for t, merge in enumerate(self.merges) if merge.evidence > least)
         levels, layers = self.levels(self.merges, float), list(given)
 

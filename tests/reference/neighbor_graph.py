@@ -86,7 +86,7 @@ def neighbor_graph(full):
         piles = "many"
     unit = np.gcd.reduce(copies) if is_lattice else median(copies)
     mass = copies / unit if is_lattice else np.ones(n)
-    width = min(max(math.isqrt(int(mass.sum())), NEAR), int(C.neighbors), n - 1)
+    width = min(max(math.isqrt(int(mass.sum())), 2 * NEAR), int(C.neighbors), n - 1)
 
     listed = [list(row) for row in targets]
     if piles is None and 1 < n < len(full):

@@ -43,6 +43,18 @@ impl Ball {
     }
 }
 
+/// On a lattice, the distance within which a node has twice `near` others, or fewer if it is
+/// small; elsewhere zero. No edge this short spans a gap, even if columns have different steps.
+#[inline(always)]
+pub(super) fn cell_size(graph: &NeighborGraph, node: usize, constants: &Constants) -> f64 {
+    let counted = if graph.has_masses() {
+        (2 * constants.near as usize).min((graph.len() / 2).isqrt())
+    } else {
+        0
+    };
+    graph.lengths(node).iter().take(counted).next_back().copied().unwrap_or(0.0)
+}
+
 /// A sum over all nodes of values from 0 to 1000, in whole ticks so that its order is free.
 pub(super) fn total(graph: &NeighborGraph, value: impl Fn(usize) -> f64 + Sync) -> f64 {
     const TICKS: f64 = (1u64 << 40) as f64;
@@ -68,7 +80,7 @@ pub(super) struct Density {
     pub raw: Vec<f64>,
     /// The mean of `raw` and of its weighted mean over the neighbours.
     pub smooth: Vec<f64>,
-    /// From the few nearest: the log density, and the log radius that it was measured at.
+    /// From the few nearest: the log density, and the log length from which an edge is sparser.
     fine: Vec<(f64, f64)>,
 }
 
@@ -101,8 +113,13 @@ impl Density {
         let raw = memory::tabulate(n, |node| measure(node, balls[node], graph.width).0)?;
         drop(balls);
         let near = constants.near as usize;
-        let fine =
-            memory::tabulate(n, |node| measure(node, Ball::around(graph, node, near), near))?;
+        let fine = memory::tabulate(n, |node| {
+            let (density, log_radius) = measure(node, Ball::around(graph, node, near), near);
+            match cell_size(graph, node, constants) {
+                0.0 => (density, log_radius),
+                size => (density, log_radius.max(size.ln())),
+            }
+        })?;
         job.check()?;
         let smooth = memory::tabulate(n, |node| {
             let (mut excess, mut total) = (0.0, f64::MIN_POSITIVE);

@@ -36,7 +36,7 @@ impl Hierarchy {
     ) -> Result<Self> {
         let leaves = partition.groups.len();
         let mass = partition.groups.iter().map(|group| group.mass).sum();
-        let criteria = Criteria::new(mass, density.dimension, constants);
+        let criteria = Criteria::new(graph, mass, density.dimension, constants);
         let height = |a: &Group, b: &Group, border: &Border| criteria.height(a, b, border);
         let mut merges = merge_all(&partition, height, |a, b, e| criteria.evidence(a, b, e), job)?;
 
@@ -102,6 +102,15 @@ impl Hierarchy {
         };
         let default_layer = layers.iter().filter(|&&below| below > default).count();
         Ok(Self { merges, layers, default_layer, is_stray, ends_in_piles })
+    }
+
+    /// The heights, each raised just above the last, so that every count has a level of its own.
+    pub fn heights(&self) -> Result<Vec<f64>> {
+        let mut heights = memory::tabulate(self.merges.len(), |t| self.merges[t].height)?;
+        for t in 1..heights.len() {
+            heights[t] = heights[t].max(heights[t - 1] + 1e-12);
+        }
+        Ok(heights)
     }
 }
 

@@ -113,7 +113,7 @@ impl ClusterTree {
             Ok(Self {
                 leaves: graph.by_index(|node| leaf_of[node])?,
                 peaks: memory::tabulate(leaves, |leaf| graph.index(basins.peaks[leaf] as usize))?,
-                heights: memory::tabulate(merges.len(), |t| hierarchy.merges[t].height)?,
+                heights: hierarchy.heights()?,
                 merges,
                 layers,
                 default_layer: hierarchy.default_layer,

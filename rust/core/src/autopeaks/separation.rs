@@ -4,6 +4,7 @@ use std::f64::consts::LN_2;
 
 use super::Constants;
 use super::summary::{Border, Group, joint_size};
+use crate::graph::NeighborGraph;
 
 /// The height of a merge whose separation is not supported lies below this, and others above.
 pub(super) const SUPPORTED: f64 = 1.0;
@@ -16,13 +17,19 @@ pub(super) struct Criteria<'a> {
     log_mass: f64,
     /// Evidence that falls short of chance by less than this still supports some separation.
     pub slack: f64,
+    /// Short lists show more gaps by chance, which this takes from the evidence.
+    doubt: f64,
     /// Makes a separation relative to the whole data, above all in many dimensions.
     whole: f64,
 }
 
 impl<'a> Criteria<'a> {
-    pub fn new(mass: f64, dimension: f64, constants: &'a Constants) -> Self {
+    pub fn new(graph: &NeighborGraph, mass: f64, dimension: f64, constants: &'a Constants) -> Self {
         let slack = constants.margin * dimension.ln_1p();
+        // A sparse matrix's lists can be shorter than the number of its points would call for.
+        let listed = graph.usual_length().max(1.0);
+        let shortfall = (graph.width as f64 / listed).max(1.0).ln();
+        let doubt = ((constants.neighbors / listed).ln().powi(3) + shortfall) / 2.0;
         let whole = (constants.size - 1.0) * ((1.0 - dimension.powi(-2)) * mass.ln() - LN_2);
         Self {
             constants,
@@ -31,6 +38,7 @@ impl<'a> Criteria<'a> {
             mass,
             log_mass: mass.ln(),
             slack,
+            doubt,
             whole,
         }
     }
@@ -70,7 +78,7 @@ impl<'a> Criteria<'a> {
             - (border.cut + c.faintest_cut()).ln()
             + c.dip * depth(a, b, border)
             - c.neck_chance * self.log_mass;
-        (gap + trust).max((neck + trust) / 2.0)
+        (gap + trust).max((neck + trust) / 2.0) - self.doubt
     }
 
     /// The height at which two groups merge: their separation, as far as the evidence supports it.

@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 use rayon::prelude::*;
 
 use super::constants::{Constants, MOST_NEIGHBORS};
-use super::density::{Ball, total};
+use super::density::{Ball, cell_size, total};
 use crate::graph::{NeighborGraph, TIE};
 use crate::job::spans;
 use crate::simd::*;
@@ -34,6 +34,11 @@ impl Weights {
         job: &Job,
     ) -> Result<Self> {
         let (n, width) = (graph.len(), graph.width.max(1).next_multiple_of(LANES));
+        // Each node's radius and reach, which on a lattice cover at least its own cell.
+        let ranges = memory::tabulate(n, |node| {
+            let cell = cell_size(graph, node, constants);
+            [balls[node].radius.max(cell), balls[node].reach.max(cell)]
+        })?;
         let mut values = memory::table::<f32>(n, width)?;
         let tasks = values.chunks_mut(TASK * width).zip(spans(n, TASK));
         job.for_each(
@@ -42,7 +47,7 @@ impl Weights {
             || memory::zeros::<u8>(n.next_power_of_two()),
             |marks, (rows, nodes)| {
                 vectorized!(simd => for (row, node) in rows.chunks_exact_mut(width).zip(nodes) {
-                    weigh(simd, graph, node, balls, constants, marks, row);
+                    weigh(simd, graph, node, &ranges, constants, marks, row);
                 });
                 Ok(())
             },
@@ -99,7 +104,7 @@ fn weigh<S: Simd>(
     simd: S,
     graph: &NeighborGraph,
     node: usize,
-    balls: &[Ball],
+    ranges: &[[f64; 2]],
     constants: &Constants,
     marks: &mut [u8],
     row: &mut [f32],
@@ -118,14 +123,14 @@ fn weigh<S: Simd>(
         let theirs = graph.targets(other as usize);
         let common =
             theirs.iter().fold(1, |sum, &third| sum + u32::from(marks[third as usize & mask]));
-        (own[slot], reach[slot]) = (length, balls[other as usize].reach);
+        (own[slot], reach[slot]) = (length, ranges[other as usize][1]);
         shared[slot] = f64::from(common);
         joint[slot] = f64::from((targets.len() + theirs.len() + 2) as u32 - common);
     }
     mark(marks, 0);
     for (part, first) in row[..targets.len()].chunks_mut(LANES).zip((0..).step_by(LANES)) {
         let load = |values: &[f64]| Vector::from_slice(simd, &values[first..][..LANES]);
-        let power = load(&own) / balls[node].radius * (constants.decay * LOG2_E);
+        let power = load(&own) / ranges[node][0] * (constants.decay * LOG2_E);
         let weight = load(&shared) / load(&joint) * inverse_exp2(power.min(FAINTEST));
         let mutual = load(&own).simd_le(load(&reach) * TIE);
         let weight = mutual.select(weight, weight * constants.one_way).to_array();

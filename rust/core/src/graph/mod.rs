@@ -116,7 +116,8 @@ impl<'a> NeighborGraph<'a> {
         let masses = memory::tabulate(counted, |node| f64::from(nodes.copies[node] / unit))?;
         let rows = if counted > 0 { nodes.node_of.len() / unit as usize } else { nodes.len() };
         // Few points get shorter lists, which would otherwise reach across their clusters.
-        let width = rows.isqrt().max(settings.near).min(settings.neighbors).min(nodes.length - 1);
+        let width =
+            rows.isqrt().max(2 * settings.near).min(settings.neighbors).min(nodes.length - 1);
         if piles == Piles::No {
             nodes.isolate_piles(smallest.max(group.saturating_mul(usual)), width)?;
         }
@@ -145,6 +146,16 @@ impl<'a> NeighborGraph<'a> {
     #[inline(always)]
     pub(crate) fn mass(&self, node: usize) -> f64 {
         self.masses.get(node).copied().unwrap_or(1.0)
+    }
+
+    /// The mean length of the lists as they were given, up to `width`.
+    pub(crate) fn usual_length(&self) -> f64 {
+        if self.nodes.space.is_some() {
+            return self.width as f64;
+        }
+        let lengths = (0..self.len()).map(|node| self.nodes.lengths(node).len().min(self.width));
+        lengths.clone().sum::<usize>() as f64
+            / lengths.filter(|&length| length > 0).count().max(1) as f64
     }
 
     pub(crate) fn has_masses(&self) -> bool {
