@@ -6,6 +6,7 @@ from sklearn.datasets import load_iris, load_sample_images
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
+import data
 import known
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks, pairwise_distances
 
@@ -64,6 +65,13 @@ def test_a_measured_column_with_ties():
     assert adjusted_rand_score(iris.target > 0, labels) == 1
 
 
+def test_a_large_background_is_noise_and_no_cluster():
+    X, truth = data.blobs(200_000, 8)
+    model = AutoPeaks().fit(X)
+    assert model.n_clusters_ == 20
+    assert known.is_right(model.labels_, truth)
+
+
 def test_items_at_a_capped_distance_are_noise():
     rng = np.random.default_rng(0)
     X, truth = known.parts(*known.three(rng, 600), noise=rng.uniform(100, 1e5, (900, 2)))
@@ -80,13 +88,12 @@ def test_a_diffuse_state_is_a_cluster_in_some_layer(dim):
     assert any(known.is_right(labels, truth) for labels in AutoPeaks().fit(X).layers_)
 
 
-def test_the_unfolded_peptide_is_a_cluster(shared):
+def test_the_unfolded_peptide_is_a_cluster_in_some_layer(shared):
     with np.load(shared / "data/md/chignolin_backbone.npz") as stored:
         frames, unfolded = stored["X"], stored["labels"] == 1
-    labels = AutoPeaks(metric="rmsd").fit_predict(frames)
-    cluster = np.bincount(labels[unfolded] + 1).argmax() - 1
-    assert cluster >= 0
-    assert adjusted_rand_score(unfolded, labels == cluster) > 0.9
+    layers = AutoPeaks(metric="rmsd").fit(frames).layers_
+    states = [labels == cluster for labels in layers for cluster in range(labels.max() + 1)]
+    assert max(adjusted_rand_score(unfolded, state) for state in states) > 0.9
 
 
 @pytest.mark.parametrize("stride", [1, 3, 10, 30, 100])

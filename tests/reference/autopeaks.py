@@ -27,6 +27,7 @@ class Landscape:
         shares = [graph.D[i, row[:-1]] / graph.D[i, row[-1]] for i, row in enumerate(listed) if row]
         share = np.concatenate(shares).mean() if sum(map(len, shares)) else 0
         self.dimension = dim = np.clip(share / max(1 - share, 1e-9), 1, 200)
+        self.fall = C.noise * math.sqrt(max(dim / 2, 1))
 
         radius, reach, _ = np.transpose([ball(graph, i, graph.width) for i in range(n)])
         counted = min(2 * NEAR, math.isqrt(n // 2)) * graph.is_lattice
@@ -113,9 +114,13 @@ class Tree:
             levels = self.levels(merges, lambda x: 1 - np.exp(-x / C.lifetime))
             below = max(levels, key=lambda t: levels[t][0], default=self.count)
         merges = [merge for merge in merges[:below] if merge.evidence <= 2 * C.margin * np.log(dim)]
+        floor = max([1, *(merge.height for merge in merges)])
+        with_background = len(merges)
+        if not graph.piles:
+            merges += [Merge(contact, floor, np.inf) for contact in self.background(merges)]
         default = len(merges)
-        self.merges = self.complete(merges, max([1, *(merge.height for merge in merges)]))
-        given = {default, strays} if graph.piles else {default}
+        self.merges = self.complete(merges, floor)
+        given = {default, strays} if graph.piles else {default, with_background}
         self.layers = sorted(self.more_layers(given, default) if has_structure else given)[::-1]
         self.default = self.layers.index(default)
 
@@ -214,6 +219,24 @@ class Tree:
         self.mass[self.is_stray] = 0
         return merges
 
+    def background(self, merges):
+        part = clusters(self.count, merges)
+        parts = [np.flatnonzero((part == c) & ~self.is_stray) for c in range(part.max() + 1)]
+        masses = np.array([self.mass[leaves].sum() for leaves in parts])
+        fine = [self.fine[leaves].sum() for leaves in parts] / masses
+        for own, leaves in enumerate(parts):
+            borders = [np.ix_(leaves, others) for others in parts]
+            dense = [
+                other
+                for other, pair in enumerate(borders)
+                if self.contact_cut[pair].any() and fine[other] - fine[own] > self.land.fall
+            ]
+            saddle = max((self.saddle[borders[other]].max() for other in dense), default=-np.inf)
+            depth = self.land.smooth[self.peaks[leaves]].max() - saddle
+            if len(dense) > 1 and masses[dense].sum() >= 2 * masses[own] and depth < 1:
+                host = parts[max(dense[::-1], key=masses.__getitem__)]
+                yield max(itertools.product(leaves, host), key=self.contact_cut.__getitem__)
+
     def complete(self, merges, floor):
         def price(a, b, _):
             above = 1 + self.separation(a, b) - floor
@@ -279,7 +302,6 @@ class Tree:
     def labels(self, leaves):
         """Each layer's clusters by node, in any numbering, with -1 for noise."""
         land, graph, layers = self.land, self.land.graph, []
-        fall = C.noise * math.sqrt(max(land.dimension / 2, 1))
         noise = graph.copies < graph.smallest
         parts = [clusters(self.count, self.merges[:below]) for below in self.layers]
         for number, part in enumerate(parts):
@@ -290,7 +312,7 @@ class Tree:
             tops = np.array(
                 [np.quantile(land.raw[nodes], 0.75, method="lower") for nodes in inside]
             )
-            noise = noise & (land.raw < tops[own[leaves]] - fall)
+            noise = noise & (land.raw < tops[own[leaves]] - land.fall)
             lost = noise | self.is_stray[leaves]
             if graph.piles and number == len(parts) - 1:
                 lost |= self.peaks[leaves] != np.arange(len(leaves))

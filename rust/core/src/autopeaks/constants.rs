@@ -87,6 +87,11 @@ impl Constants {
         self.one_way / self.neighbors
     }
 
+    /// How far noise lies below a cluster, whose log density spreads as the root of its dimension.
+    pub(super) fn noise_fall(&self, dimension: f64) -> f64 {
+        self.noise * (dimension / 2.0).max(1.0).sqrt()
+    }
+
     /// Changes one constant by its name.
     pub fn set(&mut self, name: &str, value: f64) -> Result<()> {
         let known = self.named().find(|entry| entry.0 == name).map(|entry| *entry.1 = value);

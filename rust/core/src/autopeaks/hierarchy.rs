@@ -78,12 +78,25 @@ impl Hierarchy {
         };
         merges.truncate(below.unwrap_or(leaves));
         merges.retain(|merge| merge.evidence <= criteria.certain());
-        let default = merges.len();
         let floor = merges.last().map_or(SUPPORTED, |merge| merge.height.max(SUPPORTED));
+        // A large diffuse state looks like background, so one layer keeps that as clusters.
+        let with_background = merges.len();
+        if graph.piles == Piles::No && merges.len() + 1 < leaves {
+            let parts = clusters(leaves, merges.iter().map(|merge| merge.contact))?;
+            let parts = partition.of_clusters(&parts, &[], job)?;
+            let hosted = background(&parts, constants.noise_fall(density.dimension));
+            merges.extend(hosted.map(|contact| Merge {
+                contact,
+                height: floor,
+                evidence: f64::INFINITY,
+            }));
+        }
+        let default = merges.len();
         complete(&mut merges, floor)?;
 
         let ends_in_piles = graph.piles != Piles::No;
         let mut given = vec![default];
+        given.extend((with_background < default).then_some(with_background));
         given.extend((ends_in_piles && default > stray_count).then_some(stray_count));
         let layers = match has_structure {
             true => {
@@ -112,6 +125,23 @@ impl Hierarchy {
         }
         Ok(heights)
     }
+}
+
+/// For each cluster that is only the background of others, its contact with the largest of those.
+///
+/// Background lies between several clusters that are denser by `fall` and together twice its
+/// mass, and has no valley of its own to part it from them.
+fn background(clusters: &Partition, fall: f64) -> impl Iterator<Item = [u32; 2]> {
+    clusters.groups.iter().zip(0..).filter_map(move |(own, number)| {
+        let other = |border: &Border| &clusters.groups[border.other as usize];
+        let borders = clusters.borders.of(number).iter();
+        let dense = borders.filter(|border| other(border).fine() - own.fine() > fall);
+        let is_background = dense.clone().count() > 1
+            && dense.clone().map(|border| other(border).mass).sum::<f64>() >= 2.0 * own.mass
+            && dense.clone().any(|border| own.peak - border.saddle < 1.0);
+        let host = dense.max_by(|a, b| other(a).mass.total_cmp(&other(b).mass))?;
+        is_background.then_some(host.contact)
+    })
 }
 
 /// Close to `x` where that is large, and otherwise positive and still rising.

@@ -21,8 +21,7 @@ pub(super) fn mark(
     constants: &Constants,
     job: &Job,
 ) -> Result<Vec<u8>> {
-    // The spread of a Gaussian's log density grows with the root of its dimension.
-    let fall = constants.noise * (density.dimension / 2.0).max(1.0).sqrt();
+    let fall = constants.noise_fall(density.dimension);
     let floors = |clusters: &Vec<u32>| {
         let count = crate::label_count(clusters);
         let parts = Rows::reverse(clusters.len(), count, |leaf| &clusters[leaf..=leaf], job)?;
