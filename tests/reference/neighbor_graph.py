@@ -47,6 +47,13 @@ def contract(D, least):
 
     jumps = np.array([best(options)[0] for options in sets])
     cover = (jumps > 0).sum() >= C.cover * len(D)
+    copies = [members for jump, members in map(best, sets) if jump >= C.copy_jump]
+    if (
+        not cover
+        and {len(members) for members in copies} == {2}
+        and len(copies) < len(D) / C.copy_jump
+    ):
+        sets = []
     leaders = np.arange(len(D))
     for node, options in enumerate(sets):
         if members := best([s for s in options if cover or s[0] >= C.copy_jump])[1]:

@@ -49,10 +49,14 @@ pub(super) fn sets(nodes: &Nodes, jump: f64, settings: &Settings, job: &Job) -> 
     let count = |keep: &dyn Fn(f64) -> bool| found.iter().filter(|set| keep(set.1)).count();
     let cover = count(&|jump| jump > 0.0) as f64 >= settings.cover * n as f64;
     let are_groups = cover && 2 * count(&|jump| jump >= settings.copy_jump) < n;
+    // Chance makes a few such pairs among millions, which are not worth a second set of lists.
+    let copies = found.iter().filter(|set| set.1 >= settings.copy_jump);
+    let are_chance = copies.clone().all(|set| set.0 == 1)
+        && (1.0..n as f64 / settings.copy_jump).contains(&(copies.count() as f64));
     let leaders = memory::tabulate(n, |node| {
         let others = match found[node] {
             (others, _) if cover || others == 0 => others,
-            _ if has_jump(nodes.lengths(node), settings.copy_jump) => {
+            _ if !are_chance && has_jump(nodes.lengths(node), settings.copy_jump) => {
                 best(node, settings.copy_jump).0
             }
             _ => 0,
