@@ -8,6 +8,7 @@ from types import ModuleType
 _EXTRAS = {
     "matplotlib": ("plot", "Drawing figures"),
     "MDAnalysis": ("md", "Reading and writing trajectories"),
+    "gensim": ("deepwalk", 'DPCTF(topology="paper")'),
 }
 
 
