@@ -6,7 +6,7 @@ SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust python -name '
 # The published data sets, for the rows of the benchmarks that need them.
 DATA ?=
 
-.PHONY: demo test test-lowest lint bench
+.PHONY: demo test test-checked test-lowest lint bench
 
 demo: $(VENV)/.built
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,9 @@ demo: $(VENV)/.built
 test: $(VENV)/.built $(VENV)/.extra-test
 	cargo test --locked -p rhodelta-core
 	$(BIN)/python -m pytest
+
+test-checked: $(VENV)/.built $(VENV)/.extra-test
+	.ci/test-checked $(BIN)/python
 
 test-lowest: $(VENV)/.built
 	.ci/test-lowest $(BIN)/python

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import adjusted_rand_score
 
 import data
 import families
 import known
 from rhodelta import _core
-from rhodelta._insdpc import _adjusted_rand_index
 from rhodelta._source import Source
 from timing import table, write_section
 
@@ -32,7 +32,7 @@ TRIED = {
     "gap_size": (0.45, 0.6),
     "width": (1, 2.5),
     "neck_chance": (0.38, 1e9),
-    "trust": (0, 0.6),
+    "dimension_gain": (0, 0.6),
     "margin": (0, 2),
     "support": (1.5, 1e9),
     "lifetime": (4, 1e3),
@@ -40,21 +40,20 @@ TRIED = {
 }
 
 
-def prepared(X: np.ndarray, truths: np.ndarray) -> tuple[_core.Space, _core.Neighbors, np.ndarray]:
-    source, runner = Source(X, "euclidean"), _core.Runner(2)
-    return source.space(runner), source.neighbors(runner, 33), truths.astype(int)
+def prepared(X: np.ndarray, truths: np.ndarray) -> tuple[_core.Data, np.ndarray]:
+    return Source.of(X, "euclidean").data(_core.Runner(2)), truths.astype(int)
 
 
 def measure(groups: dict[str, list], changes: dict[str, float]) -> list[float]:
     runner = _core.Runner(1)
 
-    def grade(group: str, space: _core.Space, lists: _core.Neighbors, truths: np.ndarray) -> float:
-        tree, _ = _core.cluster_tree(runner, space, lists, False, changes)
+    def grade(group: str, points: _core.Data, truths: np.ndarray) -> float:
+        fit = _core.AutoPeaks.fit(runner, points, changes)
         noise = group == "known"
-        ((labels, _),) = _core.label_layers(runner, tree, [tree["default_layer"]], 1, noise)
+        (labels, _), _ = fit.cut(runner, points, (None, None, None, noise))
         if noise:
             return known.is_right(labels, truths[0])
-        return max(_adjusted_rand_index(labels[y >= 0], y[y >= 0]) for y in truths)
+        return max(adjusted_rand_score(labels[y >= 0], y[y >= 0]) for y in truths)
 
     return [np.mean([grade(group, *one) for one in sets]) for group, sets in groups.items()]
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
 
 import rhodelta
+from reference.distances import first_twins
 
 ON_DISTANCES = (rhodelta.AutoPeaks, rhodelta.DPC, rhodelta.INSDPC, rhodelta.YACARE)
 ESTIMATORS = (*ON_DISTANCES, rhodelta.DPCTF)
@@ -48,6 +49,12 @@ class Case:
     @property
     def n(self):
         return len(self.D)
+
+    @property
+    def merged(self):
+        """The matrix as the estimators see it, where points at distance zero are copies."""
+        twins = first_twins(self.D)
+        return self.D[np.ix_(twins, twins)]
 
     def call(self, function, *args, **more):
         with searching(self.search):

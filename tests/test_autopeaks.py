@@ -5,22 +5,23 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, is_monotonic, is_valid_linkage
+from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
 from sklearn.pipeline import make_pipeline
 
 import data
 import known
-from cases import blobs, cases
+from cases import blobs, cases, make_points
 from reference import autopeaks as reference
-from reference import peaks
+from reference import confidence, peaks
 from reference.distances import first_twins
 from reference.neighbor_graph import neighbor_graph
-from rhodelta import AutoPeaks, _core, nearest_neighbors, pairwise_distances
-from rhodelta._cluster_tree import natural_clusters
+from rhodelta import DPC, AutoPeaks, nearest_neighbors, pairwise_distances
 
 
 def same_clusters(a, b):
@@ -31,22 +32,29 @@ def same_clusters(a, b):
     )
 
 
-def compare(model, full):
-    graph = neighbor_graph(full)
-    land = reference.Landscape(graph)
-    assert_allclose(model.density_, np.exp(land.smooth / land.dimension)[graph.node], rtol=1e-6)
+def compare(model, full, weights=None):
+    graph = neighbor_graph(full, weights)
+    densities = reference.Densities(graph)
+    assert_allclose(
+        model.density_, np.exp(densities.smooth / densities.dimension)[graph.node], rtol=1e-6
+    )
     delta, parent = peaks.decision_graph(full, model.density_)
     assert_array_equal(model.delta_, delta)
     assert_array_equal(model.parent_, parent)
 
     order = peaks.density_order(model.density_[graph.rows])
-    tree = reference.Tree(land, *reference.basins(graph, land.weights, order))
+    tree = reference.Tree(densities, *reference.basins(graph, densities.weights, order))
     assert_allclose(model.tree_[:, 2], [merge.height for merge in tree.merges], atol=1e-4)
     leaves = tree.leaves()
     assert_array_equal(model.basins_, leaves[graph.node])
     assert model.layer_ == tree.default
     for found, expected in zip(model.layers_, tree.labels(leaves), strict=True):
         assert same_clusters(found, expected[graph.node])
+    assert_allclose(model.outlier_scores_, confidence.outlier_scores(graph, densities), rtol=1e-6)
+    for k in (None, min(tree.count, 3)):
+        labels = model.recut(n_clusters=k).labels_
+        expected = confidence.probabilities(graph, model.tree_, model.basins_, labels)
+        assert_allclose(model.probabilities_, expected, atol=1e-9)
     for k in range(1, min(tree.count, 6) + 1):
         expected = reference.clusters(tree.count, tree.merges[: tree.count - k])[leaves]
         assert same_clusters(model.recut(n_clusters=k).labels_, expected[graph.node])
@@ -54,13 +62,33 @@ def compare(model, full):
 
 @given(cases(most=200))
 def test_every_stage(case):
-    compare(case.fit(AutoPeaks), case.D)
+    compare(case.fit(AutoPeaks), case.merged)
 
 
 @given(cases(most=200))
 def test_the_other_methods_see_the_same_clusters(case):
     model = case.fit(AutoPeaks)
-    assert_array_equal(natural_clusters(_core.Runner(2), model._source).with_noise, model.labels_)
+    held = model.labels_[case.fit(DPC).center_indices_]
+    assert sorted(held) == list(range(model.n_clusters_))
+
+
+@given(cases(most=200), st.sampled_from([0.1, 1, 5]))
+def test_every_stage_with_fractional_weights(case, spread):
+    weights = np.random.default_rng(case.n).lognormal(0, spread, case.n)
+    model = AutoPeaks(**case.options).fit(case.X, sample_weight=weights)
+    compare(model, case.merged, weights)
+
+
+@pytest.mark.parametrize("kind", ["blobs", "duplicates", "heavy tails"])
+def test_the_scores_of_new_points(kind):
+    rng = np.random.default_rng(0)
+    X = make_points(kind, 300, 3, rng)
+    new = X[:40] + rng.normal(size=(40, 3)) * np.geomspace(0.01, 100, 40)[:, None]
+    graph, distances = neighbor_graph(pairwise_distances(X)), cdist(new, X)
+    densities = reference.Densities(graph)
+    usable = [graph.listed[row[graph.rows].argmin()] != [] for row in distances]
+    expected = [confidence.new_outlier_score(graph, densities, row) for row in distances[usable]]
+    assert_allclose(-AutoPeaks().fit(X).score_samples(new[usable]), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -17,18 +17,19 @@ CALLS = {
     f"{getattr(owner, 'name', '')}.{node.name}".lstrip("."): node.args.args
     for owner in [STUB, *(node for node in STUB.body if isinstance(node, ast.ClassDef))]
     for node in owner.body
-    if isinstance(node, ast.FunctionDef) and "runner" in [arg.arg for arg in node.args.args]
+    if isinstance(node, ast.FunctionDef)
+    and "runner" in [arg.arg for arg in node.args.args]
+    and node.name != "panic_with"
 }
 WORDS = {
     "metric": ["euclidean", "manhattan", "cosine", "rmsd"],
-    "search": ["auto", "tree", "scan", "screen"],
+    "backend": ["auto", "tree", "scan", "screen"],
     "layout": ["rows", "columns", "condensed"],
     "kernel": ["gaussian", "cutoff", "knn"],
 }
 ODD_FLOATS = [0.0, -1.0, 5e-324, 1e-300, 1e289, 1e308, np.inf, -np.inf, np.nan]
 ODD_INTS = [0, 2**31 - 1, 2**32 - 1, 2**62, 2**64 - 1]
-# A large value of these asks for a long wait, not for something impossible.
-REPEATS = ("steps", "max_iter")
+METHODS = ("AutoPeaks", "DPC", "INSDPC", "DPCTF", "YACARE")
 RUNNER = _core.Runner(2)
 
 
@@ -53,7 +54,7 @@ class Arguments:
             return _core.Space.from_matrix(RUNNER, values, "condensed")
         X = make_points(self.pick(["normal", "lattice", "duplicates"]), n, 6, self.rng)
         X *= self.pick([1, 1, 1e-310, 1e280, 10.0 ** self.rng.integers(-280, 280, (n, 1))])
-        metric, search = self.pick(WORDS["metric"]), self.pick(WORDS["search"])
+        metric, search = self.pick(WORDS["metric"]), self.pick(WORDS["backend"])
         return _core.Space.from_points(RUNNER, X.ravel(), 6, metric, np.empty(0), search)
 
     def engine_object(self, kind):
@@ -61,14 +62,67 @@ class Arguments:
         space = self.space if n == self.n else self.new_space(n)
         if kind == "Space":
             return space
-        lists = space.neighbors(RUNNER, min(n, self.pick([1, 2, 15, 25, 25])))
-        if kind == "Neighbors":
-            return lists
-        if kind == "Ins":
-            return _core.Ins.leading(RUNNER, space, lists, [lists.width], 1)[0]
-        if kind == "Cores":
-            return _core.Cores(RUNNER, space, lists, self.rng.integers(-1, min(n, 3), n))
-        return _core.Graph(RUNNER, space, lists, 1.0, 1)
+        data = _core.Data(RUNNER, space, self.weights(n) if self.odd() else None)
+        if kind == "Data":
+            return (
+                _core.Data.from_graph(RUNNER, self.csr(), self.weights(self.n))
+                if self.odd()
+                else data
+            )
+        if kind == "Graph":
+            return _core.Graph(RUNNER, data, None, True)
+        settings = {
+            "AutoPeaks": lambda: (),
+            "DPC": lambda: (self.pick(WORDS["kernel"]), 5, None, None),
+            "INSDPC": lambda: (self.pick([5, [5, 7]]), None),
+            "DPCTF": lambda: (_core.Graph(RUNNER, data, None, True), None, 0, None),
+            "YACARE": lambda: (self.pick([None, 0.1]), 2, self.runs_cut()),
+        }
+        fit = getattr(_core, kind).fit(RUNNER, data, *settings[kind]())
+        if kind == "DPCTF" and self.pick([False, True]):
+            fit = fit.cut(RUNNER, data, 1, False, (2.0, 0.1, 2))[0]
+        return type(fit)(self.damaged(fit.arrays())) if self.rng.random() < 0.4 else fit
+
+    def damaged(self, value):
+        """As a store might give it back."""
+        match value:
+            case dict():
+                key = self.pick(list(value))
+                return value | {key: self.damaged(value[key])}
+            case np.ndarray() if value.size and self.pick([False, True, True]):
+                value = value.copy()
+                odd = {"f": ODD_FLOATS, "i": [-1, 0, 1, self.n], "u": [255]}[value.dtype.kind]
+                value[self.rng.integers(value.size)] = self.pick(odd)
+                return value
+            case np.ndarray():
+                return value[1:]
+            case bool():
+                return not value
+            case int() | float():
+                return self.pick(ODD_INTS if isinstance(value, int) else ODD_FLOATS)
+        return value
+
+    def weights(self, n):
+        return self.rng.choice(self.pick([[0.0, 1, 1, 3, 1e6], [0, 1e-300, 0.5, 1e300]]), n)
+
+    def csr(self):
+        n, width = self.n, min(self.n, 8)
+        columns = self.rng.integers(n + self.odd(), size=n * width, dtype=np.int32)
+        return np.arange(n + 1) * width, columns, self.rng.random(n * width).round(2)
+
+    def size(self):
+        return self.value("size", self.pick(["int", "float"])) if self.odd() else None
+
+    def runs_cut(self):
+        return {
+            "min_size": self.size(),
+            "criterion": self.pick(["auto", "auto", "size_over_variance", "inverse_variance"]),
+            "cutoff": self.value("cutoff", "float") if self.odd() else None,
+            "cutoff_floor": self.pick(ODD_FLOATS) if self.odd() else 0.0,
+            "merge": self.pick([None, None, [], [[0, 1]], self.value("merge", "float")]),
+            "merge_order": "smallest",
+            "expand": self.value("expand", "float | None"),
+        }
 
     def array(self, name, kind):
         n, rng = self.n, self.rng
@@ -76,10 +130,8 @@ class Arguments:
             "centers": min(n, 3),
             "settings": 0,
             "values": self.pick([n * n, n * 6]),
-            "stencil": max(n - 2, 0),
-            "block": n * 16,
-            "rotation": 256,
-            "merges": 2,
+            "new": self.pick([n, 6, 12]),
+            "borders": 3,
         }
         size = self.pick([0, 1, 2, n + 1]) if self.odd() else usual.get(name, n)
         if kind in ("Reals", "Floats"):
@@ -110,9 +162,7 @@ class Arguments:
                 # Billions of nodes may be granted, and would then fill the machine's memory.
                 return self.pick([0, 2**62, 2**64 - 1] if self.odd() else [1, 2, 6])
             case "int":
-                return self.pick(
-                    ODD_INTS if self.odd() and name not in REPEATS else [1, 1, 2, 3, 6, self.n]
-                )
+                return self.pick(ODD_INTS if self.odd() else [1, 1, 2, 3, 6, self.n])
             case "list[int]":
                 return [self.value(name, "int") for _ in range(self.pick([0, 1, 3]))]
             case "dict[str, float]":
@@ -122,16 +172,34 @@ class Arguments:
                     if self.odd()
                     else {}
                 )
-            case "Decision":
-                return tuple(self.array(name, kind) for kind in ("Reals", "Reals", "Integers"))
-            case "Tree":
-                lists = self.space.neighbors(RUNNER, min(self.n, _core.TREE_NEIGHBORS))
-                tree, _ = _core.cluster_tree(RUNNER, self.space, lists, False)
-                key = self.pick(["leaves", "peaks", "merges", "layers"])
-                return tree | {key: self.array(key, "Integers").clip(-1)} if self.odd() else tree
+            case "int | list[int]":
+                return self.value(name, self.pick(["int", "list[int]"]))
             case "float":
                 return self.pick(ODD_FLOATS if self.odd() else [0.5, 2.0])
-            case "Space" | "Neighbors" | "Ins" | "Cores" | "Graph":
+            case "tuple[float, float, int]":
+                return self.value(name, "float"), self.value(name, "float"), self.pick([0, 3])
+            case "Centers":
+                thresholds = self.value(name, "float"), 0.0
+                return self.pick(
+                    [None, self.value(name, "int"), self.array(name, "Integers"), thresholds]
+                )
+            case "Starts":
+                return self.pick(
+                    ["auto", "medoids", self.value(name, "int"), self.array(name, "Integers")]
+                )
+            case "TreeCut":
+                count, layer = self.value(name, "int"), self.pick([-9, -1, 0, 3])
+                return *self.pick([(None, None), (count, None), (None, layer)]), self.size(), True
+            case "RunsCut":
+                return self.runs_cut()
+            case "Arrays":
+                limits = {"gaps": np.ones(2), "medoids": np.zeros(2, int), "reaches": np.ones(2)}
+                return self.damaged(limits) if self.odd() else limits
+            case "NewPoints":
+                return self.csr() if self.odd() else self.array(name, "Floats")
+            case "Csr":
+                return self.csr()
+            case _ if kind in ("Space", "Data", "Graph", *METHODS):
                 return self.engine_object(kind)
         return self.array(name, kind)
 
@@ -145,7 +213,7 @@ def test_no_call_panics(name):
     @given(st.integers(0, 2**32))
     def call(seed):
         arguments = Arguments(seed)
-        with suppress(ValueError, MemoryError, OverflowError):
+        with suppress(ValueError, TypeError, MemoryError, OverflowError):
             values = [
                 getattr(_core, owner)
                 if arg.arg == "cls"
@@ -159,3 +227,17 @@ def test_no_call_panics(name):
 
     call()
     assert returned
+
+
+def test_a_panic_keeps_its_message():
+    with pytest.raises(RuntimeError, match="please report it: out of step"):
+        _core.panic_with(RUNNER, "out of step")
+
+
+def test_a_matrix_is_borrowed_anew_for_each_call():
+    values = np.ones(45)
+    space = _core.Space.from_matrix(RUNNER, values, "condensed")
+    assert space.nearest_neighbors(RUNNER, 2)[0].max() == 1
+    values.resize(3, refcheck=False)
+    with pytest.raises(ValueError, match="changed its size"):
+        space.nearest_neighbors(RUNNER, 2)

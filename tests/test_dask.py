@@ -14,6 +14,7 @@ from rhodelta import INSDPC, YACARE
 
 dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
 X, _ = blobs(5, 200, 3, gap=5)
+OPTIONS = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 MODELS = [YACARE(starts="all"), INSDPC(5)]
 
 
@@ -39,13 +40,24 @@ def watch(folder, die):
     Source.__setstate__, _core.Runner = arrive, start
 
 
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_cluster_that_scales_from_no_workers(model):
+    with (
+        distributed.LocalCluster(n_workers=0, threads_per_worker=1, **OPTIONS) as cluster,
+        distributed.Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        cluster.adapt(minimum=0, maximum=2, interval="100ms", wait_count=20)
+        spread = clone(model).fit(X)
+    assert_array_equal(spread.labels_, clone(model).fit_predict(X))
+
+
 @pytest.fixture
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
         # An eager memory manager, which would drop the workers' copies if it were left running.
         dask.config.set({"distributed.scheduler.active-memory-manager.interval": "10ms"}),
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **OPTIONS) as cluster,
         distributed.Client(cluster) as client,
     ):
         yield client

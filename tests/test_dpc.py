@@ -17,7 +17,7 @@ KERNELS = st.sampled_from(["gaussian", "cutoff", "knn"])
 
 @given(cases(most=600), KERNELS, st.integers(1, 6), st.sampled_from([None, 0.1, 0.6]))
 def test_every_stage(case, kernel, n_clusters, quantile):
-    D = case.D
+    D = case.merged
     n_clusters = min(n_clusters, len(set(first_twins(D))))
     cutoff = quantile and (np.quantile(D, quantile, method="lower") or None)
     model = case.fit(DPC, n_clusters=n_clusters, kernel=kernel, cutoff=cutoff, n_neighbors=6)
@@ -43,7 +43,7 @@ def test_centers_by_hand_and_by_thresholds(case, data):
     distinct = np.flatnonzero((delta > 0) | (parent < 0)).tolist()
     centers = data.draw(st.lists(st.sampled_from(distinct), min_size=1, max_size=4, unique=True))
     model.recut(centers=centers)
-    assert_array_equal(model.labels_, reference.follow_parents(case.D, rho, parent, centers))
+    assert_array_equal(model.labels_, reference.follow_parents(case.merged, rho, parent, centers))
 
     model.recut(min_density=rho[centers[0]], min_delta=delta[centers[0]])
     ranked = reference.top_centers(rho, delta, case.n)

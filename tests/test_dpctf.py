@@ -6,11 +6,10 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from scipy.stats import chisquare
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
@@ -18,42 +17,39 @@ from sklearn.metrics import adjusted_rand_score
 import papers
 from cases import VECTOR_METRICS, blobs, cases, searching
 from reference import topology as reference
-from reference.distances import first_twins
-from rhodelta import DPC, DPCTF, _core, _topology
+from reference.distances import distinct, first_twins
+from rhodelta import DPC, DPCTF, _core
 from rhodelta._source import Source
 
 RUNNER = _core.Runner(2)
 
 
-def build(source, radius, min_degree, listed=0):
+def build(X, radius, stable=True, **options):
     """The graph, and its adjacency matrix by node."""
-    lists = source.neighbors(RUNNER, min_degree + 1 + listed)
-    graph = _core.Graph(RUNNER, source.space(RUNNER), lists, radius, min_degree)
+    source = Source.of(X, options.get("metric", "euclidean"), options.get("period"))
+    graph = _core.Graph(RUNNER, source.data(RUNNER), radius, stable)
     links, starts = graph.links()
-    adjacency = csr_array((np.ones(len(links)), links, starts), shape=(source.n,) * 2)
-    component = connected_components(adjacency)[1]
-    lowest = np.unique(component, return_index=True)[1]
-    assert_array_equal(graph.components(RUNNER), lowest[component])
-    return graph, adjacency.toarray()
+    return graph, csr_array(
+        (np.ones(len(links)), links, starts), shape=(len(starts) - 1,) * 2
+    ).toarray()
 
 
 @given(
-    cases(least=5, most=400),
+    cases(least=5, most=400, metrics=VECTOR_METRICS, matrices=False),
     st.sampled_from([0.001, 0.03, 0.5]),
-    st.integers(1, 4),
-    st.integers(0, 9),
+    st.booleans(),
 )
-def test_graph_and_walks(case, quantile, min_degree, listed):
-    radius = np.quantile(case.D, quantile, method="lower") or 1e-9
-    source = Source(case.X, *map(case.options.get, ["metric", "period", "atom_weights"]))
+def test_graph_and_walks(case, quantile, stable):
+    rows = distinct(case.D)[0]
+    assume(len(rows) > 1)
+    D = case.D[np.ix_(rows, rows)]
+    radius = np.quantile(D, quantile, method="lower") or 1e-9
     with searching(case.search):
-        graph, linked = build(source, radius, min_degree, listed)
-    points = graph.points()
-    assert_array_equal(
-        linked, reference.radius_graph(case.D, radius, min_degree)[points][:, points]
-    )
+        graph, linked = build(case.X, radius, stable, **case.options)
+    points, least = graph.points(), min(4 if stable else 1, int(np.log2(len(rows))))
+    assert_array_equal(linked, reference.radius_graph(D, radius, least)[points][:, points])
 
-    starts = np.arange(case.n)
+    starts = np.arange(len(rows))
     walks = graph.walks(RUNNER, starts, 6, 1).reshape(-1, 6)
     assert_array_equal(walks[:, 0], starts)
     assert linked[walks[:, :-1], walks[:, 1:]].all()
@@ -61,7 +57,7 @@ def test_graph_and_walks(case, quantile, min_degree, listed):
 
 
 def test_steps_are_uniform():
-    graph, linked = build(Source(blobs(1, 30, 2)[0], "euclidean"), 1.2, 2)
+    graph, linked = build(blobs(1, 30, 2)[0], 1.2)
     walks = graph.walks(RUNNER, np.arange(30).repeat(200), 20, 0).reshape(-1, 20)
     taken = np.zeros(linked.shape)
     np.add.at(taken, (walks[:, :-1], walks[:, 1:]), 1)
@@ -72,9 +68,11 @@ def test_steps_are_uniform():
 @pytest.mark.parametrize("n", [10, 300])
 def test_smoothing_finds_the_slowest_modes(n):
     rng = np.random.default_rng(0)
-    graph, linked = build(Source(rng.random((n, 2)) * [3, 1], "euclidean"), 6 / n**0.5, 3)
-    modes, n_components = _topology.slow_modes(RUNNER, graph, rng.normal(size=(n, 15)))
-    assert n_components == 1
+    X = rng.random((n, 2)) * [3, 1]
+    graph, linked = build(X, 6 / n**0.5)
+    fit = _core.DPCTF.fit(RUNNER, Source.of(X, "euclidean").data(RUNNER), graph, None, 0, None)
+    modes = fit.arrays()["vectors"].reshape(n, -1)[graph.points()]
+    assert fit.arrays()["components"] == 1
     assert_allclose(
         np.abs(modes[:, :2].T @ reference.slowest_modes(linked, 2)), np.eye(2), atol=1e-6
     )
@@ -86,12 +84,9 @@ def test_smoothing_finds_the_slowest_modes(n):
     st.sampled_from([1.5, 2, 3]),
 )
 def test_c_means(case, n_clusters, fuzzifier):
-    features = case.X[:, :5].astype(float)
-    centers = np.arange(n_clusters)
-    found, _ = _core.memberships(
-        RUNNER, features.ravel(), features.shape[1], centers, fuzzifier, 1e-3, 6
-    )
-    found = found.reshape(case.n, n_clusters)
+    n_clusters = min(n_clusters, len(distinct(case.D)[0]))
+    model = case.fit(DPCTF, n_clusters=n_clusters, fuzzifier=fuzzifier, tol=1e-3, max_iter=6)
+    features, centers, found = model.embedding_, model.center_indices_, model.membership_
     assert_allclose(found.sum(axis=1), 1)
     assert_allclose(found, reference.c_means(features, centers, fuzzifier, 1e-3, 6), atol=1e-4)
 
@@ -150,7 +145,7 @@ def test_a_seed_gives_the_same_bits_in_any_process():
 
 
 def test_a_radius_that_links_nearly_everything_is_refused():
-    with pytest.raises(ValueError, match=r"radius=50 would link each point to over 1,000"):
+    with pytest.raises(ValueError, match=r"radius=50 would link each point to over 1000"):
         DPCTF(2, radius=50).fit(blobs(2, 20_000, 2)[0])
 
 
@@ -167,6 +162,14 @@ def test_published_sets_at_ten_seeds(shared, name, least):
     assert min(papers.dpctf_scores(shared / "data/papers", name, "stable")) >= least
 
 
-def test_cells_stand_in_for_the_points_of_a_large_graph():
+def test_a_large_graph():
     X, truth = make_moons(9001, noise=0.07, random_state=0)
     assert adjusted_rand_score(truth, DPCTF(2).fit_predict(X)) > 0.99
+
+
+def test_only_the_papers_topology_needs_gensim(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    X, truth = blobs(2, 30, 2)
+    assert adjusted_rand_score(truth, DPCTF().fit_predict(X)) == 1
+    with pytest.raises(ImportError, match=r"needs gensim.*deepwalk"):
+        DPCTF(topology="paper").fit(X)

@@ -56,7 +56,7 @@ def test_other_threads_run_during_a_call():
     with ThreadPoolExecutor() as pool:
         pool.submit(tick)
         with pytest.raises(InterruptedError):
-            space.neighbors(_core.Runner(1, progress), 5)
+            space.nearest_neighbors(_core.Runner(1, progress), 5)
         stop.set()
     assert seen[-1] - seen[0] > 2 * len(seen)
 
@@ -146,7 +146,7 @@ def test_a_memory_mapped_matrix_is_not_copied(estimator, tmp_path):
     model = estimator(metric="precomputed").fit(matrix)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert np.shares_memory(model._source.array, matrix)
+    assert np.shares_memory(model._source.values, matrix)
     assert peak < matrix.nbytes / 4
 
 

@@ -2,21 +2,22 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_rand_score
 
+import data
 from cases import SEARCHES, blobs, cases, searching
 from reference import peaks as reference
-from reference.distances import first_twins, neighbors
-from rhodelta import INSDPC, _core, pairwise_distances
-from rhodelta._source import Source
+from reference.distances import distinct, first_twins, neighbors
+from rhodelta import INSDPC, AutoPeaks, pairwise_distances
 
 
 @given(cases(least=2, most=200), st.integers(2, 20), st.integers(1, 5))
 def test_every_stage(case, k, n_clusters):
-    D = case.D
+    D = case.merged
     n_clusters = min(n_clusters, len(set(first_twins(D))))
     model = case.fit(INSDPC, n_clusters=n_clusters, n_neighbors=k)
     k, rho = min(k, case.n), model.density_
@@ -43,17 +44,42 @@ def test_groups_beyond_the_growth_limit_join_their_nearest_label(search):
     assert_array_equal(model.labels_, expected)
 
 
-def test_several_k_share_one_pass_over_the_distances():
+@pytest.mark.parametrize("k", [3, 70])
+def test_more_copies_than_any_list_holds(k):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(1000, 15)) @ rng.normal(size=(15, 1500))
-    X[:50] = X[50]
-    runner, source, ks = _core.Runner(2), Source(X, "euclidean"), [10, 20, 7]
-    space, lists = source.space(runner), source.neighbors(runner, 20)
-    batch = _core.Ins.leading(runner, space, lists, ks, 3)
-    assert [ins.k for ins in batch] == ks
-    for ins in batch:
-        expected = reference.ins(pairwise_distances(X), ins.k).sum(axis=1)
-        assert_allclose(ins.peaks(runner, space, lists)[0], expected, rtol=1e-8)
+    X = rng.permutation(
+        rng.normal(size=(30, 2)).repeat([150, 90, 66, 65, 64] + [1, 3] * 12 + [2], 0)
+    )
+    D, model = pairwise_distances(X), INSDPC(3, n_neighbors=k).fit(X)
+    assert_allclose(model.density_, reference.ins(D, k).sum(axis=1), rtol=1e-8)
+    assert_array_equal(model.parent_, reference.decision_graph(D, model.density_)[1])
+    assert_array_equal(model.labels_, reference.ins_labels(D, k, model.center_indices_))
+
+
+@settings(max_examples=30)
+@given(cases(least=30, most=120))
+def test_the_automatic_k(case):
+    rows, point, copies = distinct(case.D)
+    D, guide = case.D[np.ix_(rows, rows)], case.fit(AutoPeaks).labels_[rows]
+    model = case.fit(INSDPC)
+    k = model.n_neighbors_
+    rho = reference.ins(D, k).sum(axis=1)
+    if len(set(copies)) > 1:
+        rho *= np.exp(np.log(copies)[neighbors(D, k)].mean(axis=1))
+    assert_allclose(model.density_, rho[point], rtol=1e-8)
+    labels = reference.ins_labels(D, k, point[model.center_indices_], copies > copies.min())
+    assert_array_equal(model.labels_, labels[point])
+    if k != min(14, len(rows)) and len(set(copies)) == 1:
+        first = INSDPC(n_neighbors=14, metric="precomputed").fit_predict(D)
+        kept = guide >= 0
+        stalled = np.bincount(first[kept]).min() < np.bincount(guide[kept]).max() / 10
+        assert stalled or adjusted_rand_score(guide[kept], first[kept]) < 0.95
+
+
+def test_a_k_that_loses_a_cluster_is_not_good_enough():
+    X, truth = data.blobs(1_000_000, 2)
+    labels = INSDPC().fit_predict(X)
+    assert np.bincount(labels[truth >= 0]).min() > 4500
 
 
 def test_the_chosen_k_gives_what_that_k_gives_alone():

@@ -1,16 +1,19 @@
 """YACARE against the reference. Each stage is checked on the engine's own previous stage."""
 
+import math
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import adjusted_rand_score
 
 import rhodelta
 from cases import blobs, cases, make_points, searching
 from reference import yacare as reference
-from rhodelta import YACARE, _core
-from rhodelta._source import Source
+from reference.distances import distinct
+from rhodelta import YACARE
 
 PAPER = {"criterion": "size_over_variance", "merge": 1.0}
 ORDERS = ["most_neighbors", "fewest_neighbors", "smallest", "largest"]
@@ -20,7 +23,7 @@ ORDERS = ["most_neighbors", "fewest_neighbors", "smallest", "largest"]
 def test_chain_and_stencil(case, data):
     start = data.draw(st.integers(0, case.n - 1))
     order = case.call(rhodelta.reorder, start)
-    assert_array_equal(order, reference.chain(case.D, start))
+    assert_array_equal(order, reference.chain(case.merged, start))
     w = data.draw(st.integers(1, (case.n - 1) // 2))
     found = case.call(rhodelta.stencil, order, w)
     assert_allclose(found, reference.stencil(case.D, order, w), atol=1e-12 * case.D.max())
@@ -33,17 +36,23 @@ def test_a_long_stencil_is_computed_in_parts():
     assert_allclose(rhodelta.stencil(X, order, 11), expected, rtol=1e-10)
 
 
-@given(cases(least=3, most=80), st.booleans(), st.data())
-def test_integrals_for_few_and_many_starts(case, many, data):
+@settings(max_examples=30)
+@given(cases(least=3, most=50), st.booleans(), st.data())
+def test_the_best_of_few_and_of_many_starts(case, many, data):
     w = data.draw(st.integers(1, (case.n - 1) // 2))
-    starts = np.arange(case.n if many else 1)[::-1].copy()
-    source = Source(case.X, *map(case.options.get, ["metric", "period", "atom_weights"]))
-    runner = _core.Runner(case.options["n_jobs"])
-    found = _core.start_integrals(
-        runner, source.space(runner), source.neighbors(runner, 4), starts, w
-    )
-    expected = [reference.integral(case.D, start, w) for start in starts[::7]]
-    assert_allclose(found[::7], expected, atol=1e-11 * case.D.max())
+    starts = np.arange(0, case.n, 1 if many else 7)
+    model = case.fit(YACARE, stencil=(2 * w + 0.5) / case.n, starts=starts[::-1])
+    integrals = [reference.integral(case.merged, start, w) for start in starts]
+    assert integrals[list(starts).index(model.start_)] <= min(integrals) + 1e-8 * case.D.max()
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_the_best_of_enough_starts_to_remember_their_chains(copies):
+    X = blobs(3, 45, 2, gap=5)[0]
+    X = np.r_[X, X[: 40 * (copies - 1)]]
+    D = rhodelta.pairwise_distances(X)
+    integrals = [reference.integral(D, start, 4) for start in range(135)]
+    assert YACARE(stencil=8.5 / len(X), starts="all").fit(X).start_ == np.argmin(integrals)
 
 
 @pytest.mark.filterwarnings("ignore:no run")
@@ -56,7 +65,7 @@ def test_integrals_for_few_and_many_starts(case, many, data):
     st.sampled_from([0.0, 0.1]),
 )
 def test_every_later_stage(case, criterion, alpha, merge_order, beta, floor):
-    D = case.D
+    D = case.merged
     model = case.fit(
         YACARE,
         stencil=0.05,
@@ -84,7 +93,8 @@ def test_every_later_stage(case, criterion, alpha, merge_order, beta, floor):
             run_labels[members] = label
         measured = case.call(rhodelta.cluster_distances, run_labels)
         groups = reference.merge(*measured, list(map(len, runs)), alpha, merge_order)
-    assert model.groups_ == groups
+    assert all(group in groups for group in model.groups_)
+    assert len(model.groups_) == model.n_clusters_
 
     # The measured clusters are kept between cuts, and must not remember this one.
     model.recut(expand=3.0).recut(expand=beta)
@@ -99,14 +109,65 @@ def test_every_later_stage(case, criterion, alpha, merge_order, beta, floor):
 
 
 @given(cases(least=10, most=300))
-def test_the_automatic_cutoff_and_merge(case):
-    model, guide = case.fit(YACARE, min_cluster_size=3), case.fit(rhodelta.AutoPeaks)
-    order, w = model.ordering_, model.stencil_width_
+def test_the_automatic_steps(case):
+    rows, point, _ = distinct(case.D)
+    assume(len(rows) > 3)
+    model, guide = case.fit(YACARE), case.fit(rhodelta.AutoPeaks)
+    with_noise, clusters = guide.labels_[rows], guide.recut(noise=False).labels_[rows]
+    D, w, n = case.D[np.ix_(rows, rows)], model.stencil_width_, len(rows)
+    assert_array_equal(model.ordering_, reference.chain(case.merged, model.start_))
+    order = point[model.ordering_]
+    firsts = np.flatnonzero(np.diff(order, prepend=-1, append=-1))
+    order, delta = order[firsts[:-1]], model.stencil_[firsts[w : n - w] - w]
+    assert_allclose(delta, reference.stencil(D, order, w), atol=1e-12 * D.max())
+
+    least = max(math.ceil(n / 50), min(5, n // 4), 2)
+    least = min(least, max(np.bincount(with_noise + 1)[1:].min() // 4, 2))
     for cutoff, score in zip(model.cutoffs_[::20], model.scores_[::20], strict=True):
-        runs = [order[a:b] for a, b in reference.runs(model.stencil_, w, cutoff, 3)]
-        assert score == pytest.approx(reference.agreement(guide.labels_, runs))
+        runs = [order[a:b] for a, b in reference.runs(delta, w, cutoff, least)]
+        assert score == pytest.approx(reference.agreement(with_noise, runs))
     assert model.cutoff_ == model.cutoffs_[model.scores_.argmax()]
-    assert sorted(run for group in model.groups_ for run in group) == list(range(len(model.runs_)))
+    runs = reference.runs(delta, w, model.cutoff_, least)
+    runs = reference.along_clusters(runs, clusters[order], min(least, 5))
+    assert_array_equal(model.runs_, firsts[runs])
+
+    hosts = list(dict.fromkeys(clusters[order[a]] for a, _ in runs))
+    cores = [
+        np.concatenate([order[a:b] for a, b in runs if clusters[order[a]] == c]) for c in hosts
+    ]
+    labels, medoids = reference.expand(D, cores, 1.0, [hosts.index(c) for c in clusters])
+    assert_array_equal(model.labels_ < 0, labels[point] < 0)
+    assert adjusted_rand_score(model.labels_, labels[point]) == 1
+    assert set(model.center_indices_) == set(rows[medoids])
+
+
+@pytest.mark.parametrize("params", [{}, PAPER, {"merge": None}])
+def test_group_i_is_cluster_i(params):
+    X = (
+        np.random.default_rng(0).normal(size=(700, 2))
+        + np.repeat([0, 20, 40], [100, 400, 200])[:, None]
+    )
+    model = YACARE(starts="first", **params).fit(X)
+    assert len(model.groups_) == model.n_clusters_ > 2
+    for label, group in enumerate(model.groups_):
+        assert {model.labels_[model.ordering_[a]] for a, _ in model.runs_[group]} == {label}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_state_beside_touching_basins(seed):
+    rng, truth = np.random.default_rng(seed), np.repeat([0, 1, 2], [6000, 4000, 40])
+    X = rng.normal(size=(len(truth), 2)) + np.array([[0, 0], [5.5, 0], [0, 15]])[truth]
+    labels = YACARE().fit_predict(X)
+    assert adjusted_rand_score(truth, labels) > 0.9
+    assert np.mean(labels[truth == 2] == 2) > 0.7
+
+
+def test_the_rare_state_of_alanine_dipeptide(shared):
+    with np.load(shared / "data/md/ala2_vacuum_rare.npz") as stored:
+        labels, truth = YACARE(period=stored["period"]).fit_predict(stored["X"]), stored["labels"]
+    assert adjusted_rand_score(truth[truth >= 0], labels[truth >= 0]) > 0.9
+    rare = truth == np.bincount(truth[truth >= 0]).argmin()
+    assert np.mean(labels[rare] == labels.max()) > 0.7
 
 
 def test_medoids_of_clusters_that_span_many_tasks():

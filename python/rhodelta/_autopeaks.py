@@ -4,21 +4,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted
 
 from . import _checks, _core
-from ._basins import migrated
-from ._cluster_tree import cut, tree_and_decision
-from ._estimator import Clusterer
-from ._peaks import check_n_clusters
+from ._estimator import WeightedClusterer
 from ._running import running
-from ._source import Source
-from ._sparse import SparseSource
-from ._types import Integers, Reals
+from ._types import Arrays, Integers, NewPoints, Reals, TreeCut
 
 
-class AutoPeaks(Clusterer):
+class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
     """Finds the number of clusters and the background noise from the data.
 
     Points climb to density peaks and form basins, and a tree joins the basins over the graph of
@@ -32,7 +26,7 @@ class AutoPeaks(Clusterer):
     layer : int, optional
         Take this row of ``layers_``; -1 is the finest. By default, the most persistent one.
     min_cluster_size : int or float, optional
-        A count, or a share of the points. Smaller clusters are noise or, with ``noise=False`` or
+        A count, or a share of the weight. Smaller clusters are noise or, with ``noise=False`` or
         ``n_clusters``, join a neighbour.
     noise : bool
         Label the points far sparser than their cluster -1. False labels every point.
@@ -61,8 +55,13 @@ class AutoPeaks(Clusterer):
         One to four nested labellings, from coarse to fine.
     layer_ : int or None
         The row of ``layers_`` that ``labels_`` is; None if ``n_clusters`` is given.
+    probabilities_ : ndarray of shape (n,)
+        How firmly each point belongs to its cluster, from 0 for noise to 1. Found on first use.
+    outlier_scores_ : ndarray of shape (n,)
+        About 1 for an ordinary point, and higher for a stranger one.
     density_, delta_, parent_ : ndarray of shape (n,)
-        One over the smoothed mean neighbour distance, and the decision graph as for `DPC`.
+        One over the smoothed mean neighbour distance, and the decision graph as for `DPC`, which
+        is found on first use.
     basins_ : ndarray of shape (n,)
         Each point's leaf of the tree.
     tree_ : ndarray of shape (n_basins - 1, 4)
@@ -74,6 +73,8 @@ class AutoPeaks(Clusterer):
     `recut` takes ``n_clusters``, ``layer``, ``min_cluster_size`` and ``noise``.
     """
 
+    _engine = _core.AutoPeaks
+    _takes_graph = True
     _recut_parameters = ("n_clusters", "layer", "min_cluster_size", "noise")
 
     def __init__(
@@ -103,71 +104,91 @@ class AutoPeaks(Clusterer):
     def tree_(self) -> Reals:
         check_is_fitted(self)
         with running(1) as runner:
-            pairs = _core.tree_children(runner, self._tree).reshape(-1, 2)
+            pairs = self._fit.children(runner).reshape(-1, 2)
         counts = [1] * (len(pairs) + 1)
         for a, b in pairs.tolist():
             counts.append(counts[a] + counts[b])
-        return np.column_stack([pairs, self._tree["heights"], counts[len(pairs) + 1 :]])
+        return np.column_stack([pairs, self._fit_arrays["heights"], counts[len(pairs) + 1 :]])
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(migrated(state))
+    @property
+    def delta_(self) -> Reals:
+        return np.asarray(self._peaks()["delta"])
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.metric == "precomputed"
-        return tags
+    @property
+    def parent_(self) -> Integers:
+        return np.asarray(self._peaks()["parent"])
 
-    def _read(self, X: ArrayLike) -> Source:
-        if self.metric == "precomputed" and issparse(X):
-            if self.period is not None or self.atom_weights is not None:
-                raise ValueError("period and atom_weights cannot be used with a sparse graph")
-            return SparseSource(X)
-        return super()._read(X)
+    @property
+    def outlier_scores_(self) -> Reals:
+        return np.asarray(self._outliers()["scores"])
+
+    @property
+    def probabilities_(self) -> Reals:
+        self._outliers()
+        if "probabilities" not in (kept := self._cut_arrays):
+            with running(self.n_jobs) as runner:
+                data = self._source.data(runner)
+                kept["probabilities"] = self._fit.probabilities(runner, data, self.labels_)
+        return np.asarray(kept["probabilities"])
+
+    def score_samples(self, X: ArrayLike) -> Reals:
+        """Return minus the outlier score of each new point, so that higher is more ordinary.
+
+        Parameters
+        ----------
+        X : array-like
+            As for `predict`.
+        """
+        new = self._new_points(X)
+        with running(self.n_jobs) as runner:
+            return -self._fit.outlier_scores(runner, self._source.data(runner), new)
+
+    def _peaks(self) -> Arrays:
+        check_is_fitted(self)
+        if self._fit_arrays["peaks"] is None:
+            with running(self.n_jobs) as runner:
+                self._fit_arrays["peaks"] = self._fit.peaks(runner, self._source.data(runner))
+        return dict(self._fit_arrays["peaks"])
+
+    def _outliers(self) -> Arrays:
+        check_is_fitted(self)
+        if self._fit_arrays["outliers"] is None:
+            raise AttributeError("this model was stored without confidence scores; fit it again")
+        return dict(self._fit_arrays["outliers"])
 
     def _displaced_by(self, params: dict[str, Any]) -> dict[str, Any]:
         ways = {"n_clusters": "layer", "layer": "n_clusters"}
         return {other: None for name, other in ways.items() if name in params}
 
-    def _min_size(self) -> int:
-        if self.min_cluster_size is None:
-            return 1
-        n = self._source.n
-        if (size := _checks.count_or_share("min_cluster_size", self.min_cluster_size, n)) > n:
-            raise ValueError(f"min_cluster_size={size} is more than the n_samples={n} points")
-        return size
-
-    def _check_cut(self) -> None:
-        check_n_clusters(self.n_clusters, self._source.n)
-        if self.layer is not None:
-            if self.n_clusters is not None:
+    def _check_cut(self) -> TreeCut:
+        count, layer = _checks.n_clusters(self.n_clusters, self._source.n), self.layer
+        if layer is not None:
+            if count is not None:
                 raise ValueError("give only one of n_clusters and layer")
-            _checks.count("layer", self.layer, least=-_core.MOST_LAYERS, most=_core.MOST_LAYERS - 1)
-        self._min_size()
-        _checks.flag("noise", self.noise)
+            layer = _checks.count("layer", layer, -_core.MOST_LAYERS, _core.MOST_LAYERS - 1)
+        size = _checks.count_or_share("min_cluster_size", self.min_cluster_size)
+        return count, layer, size, _checks.flag("noise", self.noise)
 
-    def _search(self, runner: _core.Runner) -> None:
-        self._tree, decision = tree_and_decision(runner, self._source)
-        self.basins_ = self._tree["leaves"]
-        self.density_, self.delta_, self.parent_ = decision
-        self._layer_settings: tuple[int, bool] | None = None
+    def _search(self, runner: _core.Runner) -> _core.AutoPeaks:
+        return _core.AutoPeaks.fit(runner, self._source.data(runner))
 
     def _cut(self, runner: _core.Runner) -> None:
-        tree, settings = self._tree, (self._min_size(), bool(self.noise))
-        count = len(tree["layers"]) // len(tree["peaks"])
-        if settings != self._layer_settings:
-            labels, centers = zip(
-                *_core.label_layers(runner, tree, list(range(count)), *settings), strict=True
+        data, cut, tree = self._source.data(runner), self._check_cut(), self._fit_arrays
+        clusters, self.layer_ = self._fit.cut(runner, data, cut)
+        self._set_clusters(clusters)
+        self.basins_: Integers = tree["leaves"]
+        self.density_: Reals = tree["density"]
+        # A count of 1 and a share of 1.0 are equal as numbers.
+        if repr(self._cut_arrays.get("cut", ())[2:]) != repr(cut[2:]):
+            self.layers_: Integers = np.stack(
+                [
+                    self.labels_
+                    if layer == self.layer_
+                    else self._fit.cut(runner, data, (None, layer, *cut[2:]))[0][0]
+                    for layer in range(len(tree["layers"]) // len(tree["summits"]))
+                ]
             )
-            self.layers_: Integers = np.stack(labels)
-            self._layer_centers, self._layer_settings = centers, settings
-        if self.n_clusters is not None:
-            decision = self.density_, self.delta_, self.parent_
-            self.layer_: int | None = None
-            self._set_clusters(*cut(runner, tree, decision, int(self.n_clusters), settings[0]))
-            return
-        layer = tree["default_layer"] if self.layer is None else int(self.layer)
-        if not -count <= layer < count:
-            have = f"{count} layers, numbered from 0" if count > 1 else "one layer, numbered 0"
-            raise ValueError(f"layer={layer}, but the data supports only {have}")
-        self.layer_ = layer % count
-        self._set_clusters(self.layers_[layer].copy(), self._layer_centers[layer].copy())
+        self._cut_arrays = {"cut": cut}
+
+    def _predict(self, runner: _core.Runner, data: _core.Data, new: NewPoints) -> Integers:
+        return self._fit.predict(runner, data, self._cut_arrays["cut"], self.labels_, new)

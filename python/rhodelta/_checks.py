@@ -7,7 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._types import Integers
+from ._types import Integers, Size
 
 
 def is_whole(value: object) -> bool:
@@ -44,16 +44,22 @@ def number(
     return given
 
 
-def share_of(n: int, share: float) -> float:
-    # 5,400 * 0.01 / 2 must count as 27, whichever way the floats round.
-    return round(n * share, 6)
+def count_or_share(name: str, value: object) -> Size | None:
+    if value is None:
+        return None
+    return (
+        count(name, value)
+        if is_whole(value)
+        else number(f"{name} as a share", value, above=0, most=1)
+    )
 
 
-def count_or_share(name: str, value: object, n: int) -> int:
-    """A whole number as it is, or a share of ``n`` rounded up."""
-    if is_whole(value):
-        return count(name, value)
-    return math.ceil(share_of(n, number(f"{name} as a share", value, above=0, most=1)))
+def n_clusters(value: object, n: int) -> int | None:
+    if value is None:
+        return None
+    if (wanted := count("n_clusters", value)) > n:
+        raise ValueError(f"n_clusters={wanted} is more than the n_samples={n} points")
+    return wanted
 
 
 def choice(name: str, value: object, options: Collection[str]) -> str:

@@ -1,18 +1,14 @@
 """Density peaks."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, _core
+from ._estimator import WeightedClusterer
 from ._peaks import PeakClusterer
+from ._types import Centers, Integers, NewPoints
 
 
-def default_cutoff(runner: _core.Runner, space: _core.Space, n: int) -> float:
-    """The distance within which a point has on average 2% of the others, but at most 200."""
-    return _core.distance_with_neighbors(runner, space, min(0.02 * (n - 1), 200))
-
-
-class DPC(PeakClusterer):
+class DPC(PeakClusterer[_core.DPC], WeightedClusterer[_core.DPC]):
     """Density peak clustering (Rodriguez and Laio, Science 344, 2014).
 
     Centres are dense points that lie far from any denser one. Every other point takes the label
@@ -54,6 +50,7 @@ class DPC(PeakClusterer):
     `recut` takes ``n_clusters``, ``centers``, ``min_density``, ``min_delta`` and ``halo``.
     """
 
+    _engine = _core.DPC
     _recut_parameters = ("n_clusters", "centers", "min_density", "min_delta", "halo")
 
     def __init__(
@@ -87,31 +84,26 @@ class DPC(PeakClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _check_cut(self) -> None:
-        super()._check_cut()
+    def _check_cut(self) -> Centers:
         _checks.flag("halo", self.halo)
+        return super()._check_cut()
 
-    def _search(self, runner: _core.Runner) -> None:
-        source = self._source
+    def _search(self, runner: _core.Runner) -> _core.DPC:
         kernel = _checks.choice("kernel", self.kernel, ("gaussian", "cutoff", "knn"))
-        k = min(_checks.count("n_neighbors", self.n_neighbors, least=2), source.n)
-        if self.cutoff is None:
-            self.cutoff_ = default_cutoff(runner, source.space(runner), source.n)
-        else:
-            self.cutoff_ = _checks.number("cutoff", self.cutoff, above=0)
-        # Lists that are needed anyway also hold most parents.
-        listed = max(k * (kernel == "knn"), _core.TREE_NEIGHBORS * self._chooses_centers)
-        lists = source.neighbors(runner, listed) if listed else None
-        self.density_, self.delta_, self.parent_ = _core.dpc(
-            runner, source.space(runner), kernel, self.cutoff_, k, lists
+        k = _checks.count("n_neighbors", self.n_neighbors, least=2)
+        cutoff = None if self.cutoff is None else _checks.number("cutoff", self.cutoff, above=0)
+        return _core.DPC.fit(
+            runner, self._source.data(runner), kernel, k, cutoff, self._check_cut()
         )
 
     def _cut(self, runner: _core.Runner) -> None:
-        space, centers = self._source.space(runner), self._pick_centers(runner)
-        labels = _core.follow_parents(runner, space, self.parent_, centers)
-        if self.halo:
-            self.halo_ = _core.halo(runner, space, self.density_, self.delta_, labels, self.cutoff_)
-            labels[self.halo_] = -1
-        else:
-            self.halo_ = np.zeros(len(labels), dtype=bool)
-        self._set_clusters(labels, centers)
+        clusters, borders = self._fit.cut(
+            runner, self._source.data(runner), self._check_cut(), bool(self.halo)
+        )
+        self._set_peaks(self._fit_arrays["peaks"])
+        self._set_clusters(clusters)
+        self.cutoff_: float = self._fit_arrays["cutoff"]
+        self.halo_, self._cut_arrays = self.labels_ < 0, {"borders": borders}
+
+    def _predict(self, runner: _core.Runner, data: _core.Data, new: NewPoints) -> Integers:
+        return self._fit.predict(runner, data, self.labels_, self._cut_arrays["borders"], new)

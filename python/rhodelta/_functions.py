@@ -48,7 +48,7 @@ def pairwise_distances(
         halves the memory and may create ties.
     """
     _checks.choice("dtype", np.dtype(dtype).name, ("float64", "float32"))
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     runner, space = _open(source, n_jobs)
     condensed = _checks.flag("condensed", condensed)
     values = space.pairwise_distances(runner, condensed, np.dtype(dtype).itemsize == 4)
@@ -71,7 +71,7 @@ def nearest_neighbors(
     distances, indices : ndarray of shape (n, n_neighbors)
         Each point itself comes first. The others rank by distance, then by index.
     """
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     k = _checks.count("n_neighbors", n_neighbors, most=source.n)
     runner, space = _open(source, n_jobs)
     distances, indices = space.nearest_neighbors(runner, k)
@@ -94,9 +94,10 @@ def shared_neighbors(
     csr_matrix of shape (n, n)
         Symmetric, with ``n_neighbors`` on the diagonal.
     """
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     k = _checks.count("n_neighbors", n_neighbors, most=source.n)
-    return csr_matrix(_core.shared_neighbors(*_open(source, n_jobs), k), shape=(source.n, source.n))
+    runner, space = _open(source, n_jobs)
+    return csr_matrix(space.shared_neighbors(runner, k), shape=(source.n, source.n))
 
 
 def ins_similarity(
@@ -115,9 +116,10 @@ def ins_similarity(
     csr_matrix of shape (n, n)
         Non-zero where `shared_neighbors` is. Its row sums are INSDPC's densities.
     """
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     k = _checks.count("n_neighbors", n_neighbors, most=source.n)
-    return csr_matrix(_core.ins_similarity(*_open(source, n_jobs), k), shape=(source.n, source.n))
+    runner, space = _open(source, n_jobs)
+    return csr_matrix(space.ins_similarity(runner, k), shape=(source.n, source.n))
 
 
 def reorder(
@@ -136,11 +138,10 @@ def reorder(
     ndarray of shape (n,)
         The indices in the order they were visited.
     """
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     start = _checks.count("start", start, least=0, most=source.n - 1)
-    runner, space = _open(source, n_jobs)
-    lists = source.neighbors(runner, _core.list_length(runner, space, 1))
-    return _core.chain(runner, space, lists, start)
+    runner = _core.Runner(thread_count(n_jobs))
+    return source.data(runner).chain(runner, start)
 
 
 def stencil(
@@ -163,9 +164,11 @@ def stencil(
     ndarray of shape (len(order) - 2 * width,)
         Δd at the positions from ``width`` on.
     """
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     order = _checks.indices("order", order, source.n, distinct=True)
-    return _core.stencil(*_open(source, n_jobs), order, _checks.count("width", width))
+    width = _checks.count("width", width)
+    runner, space = _open(source, n_jobs)
+    return space.stencil(runner, order, width)
 
 
 def cluster_distances(
@@ -184,7 +187,7 @@ def cluster_distances(
     means, deviations : ndarray of shape (n_clusters, n_clusters)
         The diagonals hold YACARE's μ and σ. A label that no point has gives NaN.
     """
-    source = Source(X, metric, period, atom_weights)
+    source = Source.of(X, metric, period, atom_weights)
     labels = np.asarray(labels)
     if labels.shape != (source.n,) or labels.dtype.kind not in "iu" or labels.min() < -1:
         raise ValueError(f"labels must hold {source.n} integers, each a cluster or -1 for noise")
@@ -192,6 +195,6 @@ def cluster_distances(
 
 
 def between(runner: _core.Runner, space: _core.Space, labels: Integers) -> tuple[Reals, Reals]:
-    means, deviations = _core.between(runner, space, labels)
+    means, deviations = space.between(runner, labels)
     side = math.isqrt(means.size)
     return means.reshape(side, side), deviations.reshape(side, side)

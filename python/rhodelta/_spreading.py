@@ -28,14 +28,20 @@ def dask_client() -> Any:
     return getattr(get_active_backend()[0], "client", None)
 
 
+def _wait_for_worker(client: Any) -> None:
+    """Data can only be sent to a worker, and an adaptive cluster starts one only for a task."""
+    client.submit(int, pure=False).result()
+
+
 def _on_worker(
-    part: Part, task: Callable[[_core.Runner, Source, Part], Outcome], source: Source
+    part: Part, task: Callable[[_core.Runner, _core.Data, Part], Outcome], source: Source
 ) -> Outcome:
     from distributed import get_worker
 
     # A worker runs as many tasks at once as it has threads.
     threads = thread_count(None) // get_worker().state.nthreads
-    return task(_core.Runner(threads), source, part)
+    runner = _core.Runner(threads)
+    return task(runner, source.data(runner), part)
 
 
 @contextmanager
@@ -52,7 +58,7 @@ def _keeping_replicas(client: Any) -> Iterator[None]:
 
 def spread(
     client: Any,
-    task: Callable[[_core.Runner, Source, Part], Outcome],
+    task: Callable[[_core.Runner, _core.Data, Part], Outcome],
     source: Source,
     parts: Sequence[Part],
 ) -> list[Outcome]:
@@ -63,6 +69,7 @@ def spread(
     # Dask reruns a lost worker's tasks, but gives up if it held the last copy of the data.
     with _keeping_replicas(client):
         for _ in range(_ATTEMPTS):
+            _wait_for_worker(client)
             shipped = client.scatter(source, broadcast=True, hash=False)
             waiting = {
                 client.submit(_on_worker, part, task, shipped, pure=False): number

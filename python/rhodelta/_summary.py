@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import rhodelta
 
-from ._source import count_points
+from ._arrays import count_points
 
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9

@@ -1,6 +1,6 @@
-"""The arrays that pass between the modules."""
+"""What passes between the estimators and the engine."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,17 +8,30 @@ from numpy.typing import NDArray
 Reals = NDArray[np.float64]
 Floats = NDArray[np.float32] | NDArray[np.float64]
 Integers = NDArray[np.int64]
-# Density, delta and parent.
-Decision = tuple[Reals, Reals, Integers]
+# Row starts, columns and distances.
+Csr = tuple[Integers, NDArray[np.int32], Reals]
+NewPoints = Floats | Csr
+# Labels and centres.
+Clusters = tuple[Integers, Integers]
+# Rows, a count, or the least density and delta. None asks for AutoPeaks' clusters.
+Centers = Integers | int | tuple[float, float] | None
+# A count or a share.
+Size = int | float
+# A count, a layer, the least size, and whether there is noise.
+TreeCut = tuple[int | None, int | None, Size | None, bool]
+# Rows, a number of even ones, "auto" or "medoids".
+Starts = Integers | int | str
+# Plain arrays and numbers by name, as pickles hold them.
+Arrays = dict[str, Any]
 
 
-class Tree(TypedDict):
-    """The fields of the engine's ``ClusterTree``, flattened. Pickles hold it under these keys."""
+class RunsCut(TypedDict):
+    """YACARE's cut. A ``merge`` of None is automatic."""
 
-    leaves: Integers
-    peaks: Integers
-    merges: Integers
-    heights: Reals
-    layers: Integers
-    default_layer: int
-    noise: NDArray[np.uint8]
+    min_size: Size | None
+    criterion: str
+    cutoff: float | None
+    cutoff_floor: float
+    merge: float | list[list[int]] | None
+    merge_order: str
+    expand: float | None

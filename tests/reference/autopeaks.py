@@ -19,7 +19,17 @@ def ball(graph, node, mass):
     return lengths.sum() / max(len(lengths), 1), lengths.max(initial=0), len(lengths)
 
 
-class Landscape:
+def weight_field(graph):
+    field = np.log(graph.surplus)
+    steps = [field[row[0]] - field[i] if row else 0 for i, row in enumerate(graph.listed)]
+    scatter = 2 * np.mean(np.square(steps))
+    rounds = int(min(1 + scatter, 8))
+    for _ in range(rounds):
+        field = np.array([field[[i, *row]].mean() for i, row in enumerate(graph.listed)])
+    return field / math.sqrt(max(scatter / rounds, 1))
+
+
+class Densities:
     """The weights and the log densities."""
 
     def __init__(self, graph):
@@ -40,8 +50,7 @@ class Landscape:
             W[i, j] = len(ours & theirs) / len(ours | theirs) * np.exp(-fall) * mutual
         W *= n / max(2 * W.sum(), 1e-16) * np.minimum.outer(graph.mass, graph.mass) ** (1 - 1 / dim)
 
-        repeats = np.log(graph.copies) * (not graph.is_lattice)
-        crowding = np.array([repeats[[i, *row]].mean() for i, row in enumerate(listed)])
+        crowding = weight_field(graph)
 
         def density(mass):
             radii, _, held = np.transpose([ball(graph, i, mass) for i in range(n)])
@@ -91,18 +100,24 @@ def clusters(count, merges):
 class Tree:
     """The merges, the number of them below each layer, and the default layer."""
 
-    def __init__(self, land, basin, peaks):
-        self.land, self.basin, self.peaks, self.count = land, basin, peaks, len(peaks)
-        graph, dim, member = land.graph, land.dimension, np.eye(len(peaks))[basin]
-        both, lower = land.weights + land.weights.T, np.minimum.outer(land.smooth, land.smooth)
+    def __init__(self, densities, basin, peaks):
+        self.densities, self.basin, self.peaks, self.count = densities, basin, peaks, len(peaks)
+        graph, dim, member = densities.graph, densities.dimension, np.eye(len(peaks))[basin]
+        both, lower = (
+            densities.weights + densities.weights.T,
+            np.minimum.outer(densities.smooth, densities.smooth),
+        )
         np.putmask(both, basin == basin[:, None], 0)
-        self.cut, self.fine_sum = member.T @ both @ member, member.T @ (both * land.along) @ member
+        self.cut, self.fine_sum = (
+            member.T @ both @ member,
+            member.T @ (both * densities.along) @ member,
+        )
         self.contact_cut, self.saddle = self.cut.copy(), np.full(self.cut.shape, -np.inf)
         i, j = both.nonzero()
         np.maximum.at(self.saddle, (basin[i], basin[j]), lower[i, j])
         self.mass, self.total = graph.mass @ member, graph.mass.sum()
-        self.volume = 2 * land.weights.sum(axis=1) @ member
-        self.fine = graph.mass * land.fine @ member
+        self.volume = 2 * densities.weights.sum(axis=1) @ member
+        self.fine = graph.mass * densities.fine @ member
 
         merges = self.merge_all([[leaf] for leaf in range(self.count)], self.supported_height)
         merges = self.link_components(merges)
@@ -129,7 +144,7 @@ class Tree:
         pair = np.ix_(a, b)
         cut = self.cut[pair].sum()
         solid = [[leaf for leaf in side if self.mass[leaf]] for side in (a, b)]
-        top = min(self.land.smooth[self.peaks[side]].max() for side in solid)
+        top = min(self.densities.smooth[self.peaks[side]].max() for side in solid)
         rises = [self.fine[side].sum() / self.mass[side].sum() for side in solid]
         return cut, max(top - self.saddle[pair].max(), 0), rises - self.fine_sum[pair].sum() / cut
 
@@ -137,7 +152,7 @@ class Tree:
         return self.cut[group].sum() - self.cut[np.ix_(group, group)].sum()
 
     def separation(self, a, b):
-        (cut, depth, rises), dim = self.measure(a, b), self.land.dimension
+        (cut, depth, rises), dim = self.measure(a, b), self.densities.dimension
         u, v = (self.mass[side].sum() + self.leak(side) for side in (a, b))
         whole = (C.size - 1) * np.log(self.total ** (1 - dim**-2) / 2)
         fall = C.dip * depth + min(rises) / 2
@@ -152,14 +167,14 @@ class Tree:
         gap = min(rises) + min(np.ptp(rises), C.noise) / 2
         gap += C.gap_size * np.log(min(masses)) - C.gap_chance * chance
         neck = C.width * log_width - np.log(cut + FAINTEST) + C.dip * depth - C.neck_chance * chance
-        trust = C.trust * np.log(self.land.dimension)
-        doubt = np.log(C.neighbors / max(self.land.graph.width, 1)) ** 3 / 2
-        return max(gap + trust, (neck + trust) / 2) - doubt
+        dimension_gain = C.dimension_gain * np.log(self.densities.dimension)
+        doubt = np.log(C.neighbors / max(self.densities.graph.width, 1)) ** 3 / 2
+        return max(gap + dimension_gain, (neck + dimension_gain) / 2) - doubt
 
     def supported_height(self, a, b, log_width):
         separation, evidence = self.separation(a, b), self.evidence(a, b, log_width)
         supported = min(
-            separation, C.support * (evidence + C.margin * np.log1p(self.land.dimension))
+            separation, C.support * (evidence + C.margin * np.log1p(self.densities.dimension))
         )
         unsupported = 0.5 + 0.5 * separation / (1 + abs(separation))
         return 1 + supported if supported > 0 else unsupported, evidence
@@ -168,7 +183,7 @@ class Tree:
         groups, heights, merges = dict(enumerate(parts)), [0] * len(parts), []
         # For each group, the log weight of each cut through it, and how much that counts.
         sizes = [max(self.mass[part].sum(), 1) for part in parts]
-        round_cut = [C.basin_cut * size ** (1 - 1 / self.land.dimension) for size in sizes]
+        round_cut = [C.basin_cut * size ** (1 - 1 / self.densities.dimension) for size in sizes]
         cuts = [
             [(np.log(cut), (size / 4) ** 2)] for cut, size in zip(round_cut, sizes, strict=True)
         ]
@@ -196,7 +211,7 @@ class Tree:
         return sorted(merges, key=lambda merge: merge.height)
 
     def link_components(self, merges):
-        land, graph, part = self.land, self.land.graph, clusters(self.count, merges)
+        densities, graph, part = self.densities, self.densities.graph, clusters(self.count, merges)
         rows = np.bincount(part[self.basin], graph.copies)
         small = rows < min(graph.smallest, rows.max())
         self.is_stray, first = small[part], np.argmin(small)
@@ -212,7 +227,11 @@ class Tree:
             if small[component]:
                 merges.append(Merge((own, other), 0, -np.inf))
                 continue
-            top, dim, ends = land.smooth[peak], land.dimension, ([own, other], [other, own])
+            top, dim, ends = (
+                densities.smooth[peak],
+                densities.dimension,
+                ([own, other], [other, own]),
+            )
             span = max(distances.min() * np.exp(top / dim), 1)
             self.cut[ends], self.saddle[ends] = FAINTEST, top - dim
             self.fine_sum[ends] = FAINTEST * (top - dim * np.log(span))
@@ -229,10 +248,10 @@ class Tree:
             dense = [
                 other
                 for other, pair in enumerate(borders)
-                if self.contact_cut[pair].any() and fine[other] - fine[own] > self.land.fall
+                if self.contact_cut[pair].any() and fine[other] - fine[own] > self.densities.fall
             ]
             saddle = max((self.saddle[borders[other]].max() for other in dense), default=-np.inf)
-            depth = self.land.smooth[self.peaks[leaves]].max() - saddle
+            depth = self.densities.smooth[self.peaks[leaves]].max() - saddle
             if len(dense) > 1 and masses[dense].sum() >= 2 * masses[own] and depth < 1:
                 host = parts[max(dense[::-1], key=masses.__getitem__)]
                 yield max(itertools.product(leaves, host), key=self.contact_cut.__getitem__)
@@ -262,7 +281,7 @@ class Tree:
 
     def more_layers(self, given, default):
         least, heights = (
-            -C.margin * np.log1p(self.land.dimension) / 2,
+            -C.margin * np.log1p(self.densities.dimension) / 2,
             [0, *(m.height for m in self.merges)],
         )
         evident = next(t for t, merge in enumerate(self.merges) if merge.evidence > least)
@@ -280,7 +299,7 @@ class Tree:
 
     def leaves(self):
         """Each node's leaf, after it walks down the tree."""
-        graph, splits, groups = self.land.graph, {}, [(leaf,) for leaf in range(self.count)]
+        graph, splits, groups = self.densities.graph, {}, [(leaf,) for leaf in range(self.count)]
         for merge in self.merges:
             sides = sorted(
                 {next(g for g in groups[::-1] if leaf in g) for leaf in merge.contact},
@@ -292,7 +311,7 @@ class Tree:
         for node in range(len(leaves)):
             if graph.piles or node in self.peaks or not graph.listed[node]:
                 continue
-            held, group = np.bincount(self.basin, self.land.weights[node]), groups[-1]
+            held, group = np.bincount(self.basin, self.densities.weights[node]), groups[-1]
             while group in splits:
                 a, b = splits[group]
                 group = b if held[list(b)].sum() > held[list(a)].sum() * TIE else a
@@ -301,7 +320,7 @@ class Tree:
 
     def labels(self, leaves):
         """Each layer's clusters by node, in any numbering, with -1 for noise."""
-        land, graph, layers = self.land, self.land.graph, []
+        densities, graph, layers = self.densities, self.densities.graph, []
         noise = graph.copies < graph.smallest
         parts = [clusters(self.count, self.merges[:below]) for below in self.layers]
         for number, part in enumerate(parts):
@@ -310,9 +329,9 @@ class Tree:
                 (own[self.basin] == c) & ~self.is_stray[self.basin] for c in range(own.max() + 1)
             ]
             tops = np.array(
-                [np.quantile(land.raw[nodes], 0.75, method="lower") for nodes in inside]
+                [np.quantile(densities.raw[nodes], 0.75, method="lower") for nodes in inside]
             )
-            noise = noise & (land.raw < tops[own[leaves]] - land.fall)
+            noise = noise & (densities.raw < tops[own[leaves]] - densities.fall)
             lost = noise | self.is_stray[leaves]
             if graph.piles and number == len(parts) - 1:
                 lost |= self.peaks[leaves] != np.arange(len(leaves))

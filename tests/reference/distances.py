@@ -33,4 +33,13 @@ def neighbors(D, k):
 
 
 def first_twins(D):
-    return (D == 0).argmax(axis=1)
+    """For each point, the first earlier distinct one at distance zero, or itself."""
+    twins = np.arange(len(D))
+    for i in range(len(D)):
+        twins[i] = np.flatnonzero((D[i] == 0) & (twins == np.arange(len(D))))[0]
+    return twins
+
+
+def distinct(D):
+    """The first row of each distinct point, each row's point, and each point's number of rows."""
+    return np.unique(first_twins(D), return_inverse=True, return_counts=True)

@@ -65,7 +65,8 @@ def median(copies):
     return np.sort(copies)[(len(copies) - 1) // 2]
 
 
-def neighbor_graph(full):
+def neighbor_graph(full, weights=None):
+    """`weights` are fractional, and none is zero."""
     group = min(NEAR + 1, math.ceil(math.sqrt(len(full))))
 
     def are_few(copies):
@@ -93,6 +94,9 @@ def neighbor_graph(full):
         piles = "many"
     unit = np.gcd.reduce(copies) if is_lattice else median(copies)
     mass = copies / unit if is_lattice else np.ones(n)
+    surplus = np.ones(n) if is_lattice else copies
+    if weights is not None:
+        surplus = np.bincount(node, weights / weights.mean()) / mass
     width = min(max(math.isqrt(int(mass.sum())), 2 * NEAR), int(C.neighbors), n - 1)
 
     listed = [list(row) for row in targets]
@@ -115,6 +119,7 @@ def neighbor_graph(full):
         node=node,
         copies=copies,
         mass=mass,
+        surplus=surplus,
         listed=listed,
         width=width,
         is_lattice=is_lattice,

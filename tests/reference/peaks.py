@@ -4,10 +4,14 @@ from collections import Counter, deque
 
 import numpy as np
 
-from .distances import first_twins, neighbors
+from .distances import distinct, first_twins, neighbors
 
 
 def default_cutoff(D):
+    rows, _, copies = distinct(D)
+    usual = np.sort(copies)[(len(copies) - 1) // 2]
+    rows = rows.repeat(np.maximum((copies + usual // 2) // usual, 1))
+    D = D[np.ix_(rows, rows)]
     pairs = np.sort(D[np.triu_indices(len(D), 1)])
     for values in (pairs, pairs[pairs > 0]):
         if len(values) and values[len(values) * 2 // 100] > 0:
@@ -27,6 +31,15 @@ def density(D, kernel, cutoff, k):
     if kernel == "cutoff":
         return (others & (cutoff > D)).sum(axis=1).astype(float)
     return 1 / np.maximum(np.sort(D, axis=1)[:, k - 1], smallest_gap(D, k))
+
+
+def weighted_density(D, kernel, cutoff, k, weights):
+    """For distinct points and fractional weights."""
+    weights = weights / weights.mean()
+    if kernel == "knn":
+        return weights[neighbors(D, k)].mean(axis=1) * density(D, kernel, cutoff, k)
+    terms = np.exp(-((D / cutoff) ** 2)) * (4 * cutoff > D) if kernel == "gaussian" else cutoff > D
+    return (terms - np.eye(len(D))) @ weights + np.maximum(weights - 1, 0)
 
 
 def density_order(rho):
@@ -77,16 +90,17 @@ def ins(D, k):
     return k**2 * shared(D, k) / np.where(sums > 0, sums, smallest_gap(D, k))
 
 
-def ins_labels(D, k, centers):
+def ins_labels(D, k, centers, piles=False):
+    """`piles` marks the points whose label does not spread unless another lists them."""
     n, similarity, ranked = len(D), ins(D, k), neighbors(D, len(D))
     labels = np.full(n, -1)
     labels[centers] = range(len(centers))
-    queue = deque(centers)
+    queue, is_lone = deque(centers), piles & (membership(D, k).sum(axis=0) == 1)
     while queue:
         i = queue.popleft()
         for j in ranked[i, :k]:
             strong = similarity[i, j] >= (1 - 1e-9) * similarity[i, ranked[i, :k]].mean()
-            if labels[j] < 0 and strong:
+            if labels[j] < 0 and strong and not is_lone[i]:
                 labels[j] = labels[i]
                 queue.append(j)
 

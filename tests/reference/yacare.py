@@ -1,5 +1,7 @@
 """YACARE."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from .distances import first_twins
@@ -62,6 +64,20 @@ def agreement(labels, runs):
     return np.mean([2 * np.sum(a & b) / (a.sum() + b.sum()) for a, b in pairs])
 
 
+def along_clusters(found, labels, least):
+    """The runs, parted where `labels` change, and the longest stretch of any other cluster."""
+
+    def stretches(start, end):
+        ends = [start, *(i for i in range(start + 1, end) if labels[i] != labels[i - 1]), end]
+        return [list(pair) for pair in pairwise(ends)]
+
+    pieces = [[a, b] for run in found for a, b in stretches(*run) if b - a >= least]
+    for cluster in set(labels) - {labels[a] for a, _ in pieces}:
+        own = [[a, b] for a, b in stretches(0, len(labels)) if labels[a] == cluster]
+        pieces.append(max(own, key=np.ptp))
+    return sorted(pieces)
+
+
 def between(D, clusters):
     blocks = [[D[np.ix_(a, b)] for b in clusters] for a in clusters]
     means = np.array([[block.mean() for block in row] for row in blocks])
@@ -91,7 +107,8 @@ def merge(means, deviations, sizes, alpha, order):
     return sorted(groups)
 
 
-def expand(D, clusters, beta):
+def expand(D, clusters, beta, homes=None):
+    """`homes` holds the only cluster that each point may join."""
     labels = np.full(len(D), -1)
     for label, members in enumerate(clusters):
         labels[members] = label
@@ -102,7 +119,11 @@ def expand(D, clusters, beta):
     if beta is not None and clusters:
         medoids = {label: medoid(D, members) for label, members in clusters.items()}
         for i in np.flatnonzero(labels < 0):
-            distance, _, label = min((D[i, m], m, label) for label, m in medoids.items())
+            distance, _, label = min(
+                (D[i, m], m, label)
+                for label, m in medoids.items()
+                if homes is None or label == homes[i]
+            )
             mu, sigma = spread(D, clusters[label])
             if beta == np.inf or distance < mu + beta * sigma:
                 labels[i] = label

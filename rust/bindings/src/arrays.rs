@@ -63,6 +63,12 @@ pub fn copied<T: Copy, U>(values: &[T], convert: impl Fn(T) -> U) -> PyResult<Ve
 /// Indices or labels, taken from an `int64` array in which -1 means none.
 pub struct Numbers(pub Vec<u32>);
 
+impl Numbers {
+    pub fn of(values: &[u32]) -> PyResult<Self> {
+        copied(values, |value| value).map(Self)
+    }
+}
+
 impl<'py> FromPyObject<'_, 'py> for Numbers {
     type Error = PyErr;
 
@@ -89,11 +95,17 @@ impl<'py> IntoPyObject<'py> for Numbers {
 /// A vector that becomes an array without a copy, or is copied from one.
 pub struct Owned<T>(pub Vec<T>);
 
+impl<T: Copy> Owned<T> {
+    pub fn of(values: &[T]) -> PyResult<Self> {
+        copied(values, |value| value).map(Self)
+    }
+}
+
 impl<'py, T: Element + Copy> FromPyObject<'_, 'py> for Owned<T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        copied(object.extract::<Input<T>>()?.slice()?, |value| value).map(Self)
+        Self::of(object.extract::<Input<T>>()?.slice()?)
     }
 }
 

@@ -1,72 +1,54 @@
-//! AutoPeaks' tree, and its cuts.
+//! AutoPeaks.
 
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use pyo3::prelude::*;
-use rhodelta_core::autopeaks::{ClusterTree, Clustering, Constants};
-use rhodelta_core::graph::{NeighborGraph, SparseGraph};
-use rhodelta_core::peaks::Peaks;
+use rhodelta_core::autopeaks::{self, ClusterTree, Constants, Floors, Level};
 
-use crate::arrays::{Input, Numbers, Owned, Reals};
-use crate::peaks::{Decision, decision};
-use crate::runner::{Runner, run};
-use crate::space::{Neighbors, Space};
+use crate::arrays::{Numbers, Owned};
+use crate::common::{Labels, Peaks, Size, labels};
+use crate::data::{Data, New};
+use crate::runner::{Runner, exception, run};
 
-/// Changes to the tuned constants, by name.
-type Changes = Option<HashMap<String, f64>>;
-/// Labels and centres.
-type Labels = (Numbers, Numbers);
-
-/// A tree as a dict of flat arrays, which is also how it is stored.
+/// A fit, as it is stored.
 #[derive(IntoPyObject, FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Tree {
+struct Arrays {
     leaves: Numbers,
-    peaks: Numbers,
+    summits: Numbers,
     merges: Numbers,
     heights: Owned<f64>,
     layers: Numbers,
     default_layer: usize,
     noise: Owned<u8>,
+    density: Owned<f64>,
+    outliers: Option<Outliers>,
+    peaks: Option<Peaks>,
 }
 
-impl From<ClusterTree> for Tree {
-    fn from(tree: ClusterTree) -> Self {
-        Self {
-            leaves: Numbers(tree.leaves),
-            peaks: Numbers(tree.peaks),
-            merges: Numbers(tree.merges.into_flattened()),
-            heights: Owned(tree.heights),
-            layers: Numbers(tree.layers.concat()),
-            default_layer: tree.default_layer,
-            noise: Owned(tree.noise),
-        }
+#[derive(IntoPyObject, FromPyObject)]
+#[pyo3(from_item_all)]
+struct Outliers {
+    scores: Owned<f64>,
+    log_density: Owned<f64>,
+    radius: Owned<f64>,
+    median: f64,
+    dimension: f64,
+    width: usize,
+    floors: Owned<f64>,
+    pile_jump: f64,
+}
+
+/// A count, a layer, the least size, and whether there is noise.
+#[derive(FromPyObject)]
+struct Cut(Option<usize>, Option<isize>, Option<Size>, bool);
+
+impl From<Cut> for autopeaks::Cut {
+    fn from(Cut(count, layer, min_size, noise): Cut) -> Self {
+        let level = count.map(Level::Count).or(layer.map(Level::Layer)).unwrap_or_default();
+        Self { level, min_size: min_size.map(Into::into), noise }
     }
-}
-
-impl Tree {
-    fn checked(self) -> rhodelta_core::Result<ClusterTree> {
-        let tree = ClusterTree {
-            layers: self.layers.0.chunks(self.peaks.0.len().max(1)).map(<[u32]>::to_vec).collect(),
-            leaves: self.leaves.0,
-            peaks: self.peaks.0,
-            merges: self.merges.0.as_chunks().0.to_vec(),
-            heights: self.heights.0,
-            default_layer: self.default_layer,
-            noise: self.noise.0,
-        };
-        tree.check().map(|()| tree)
-    }
-}
-
-fn constants(changes: Changes) -> rhodelta_core::Result<Constants> {
-    let mut constants = Constants::TUNED;
-    changes.iter().flatten().try_for_each(|(name, &value)| constants.set(name, value))?;
-    Ok(constants)
-}
-
-fn labels(Clustering { labels, centers }: Clustering) -> Labels {
-    (Numbers(labels), Numbers(centers))
 }
 
 /// The tuned constants by name.
@@ -75,81 +57,142 @@ pub fn tuned_constants() -> HashMap<&'static str, f64> {
     { Constants::TUNED }.named().map(|(name, value)| (name, *value)).collect()
 }
 
-/// The tree of a space and, if wanted, its decision graph.
-#[pyfunction]
-#[pyo3(signature = (runner, space, neighbors, with_peaks, changes=None))]
-pub fn cluster_tree(
-    runner: &Bound<Runner>,
-    space: &Space,
-    neighbors: &Neighbors,
-    with_peaks: bool,
-    changes: Changes,
-) -> PyResult<(Tree, Option<Decision>)> {
-    run(runner, |job| {
-        let constants = &constants(changes)?;
-        let graph = &NeighborGraph::of_space(&space.inner, &neighbors.0, &constants.graph(), job)?;
-        if !with_peaks {
-            return Ok((ClusterTree::new(graph, constants, job)?.into(), None));
-        }
-        let (tree, peaks) = ClusterTree::with_peaks(graph, Some(&neighbors.0), constants, job)?;
-        Ok((tree.into(), Some(decision(peaks))))
-    })
-}
+/// The tree and the densities.
+#[pyclass(frozen, module = "rhodelta._core")]
+pub struct AutoPeaks(autopeaks::Fit);
 
-/// The tree and the decision graph of a neighbour graph in CSR form.
-#[pyfunction]
-pub fn cluster_tree_of_graph(
-    runner: &Bound<Runner>,
-    starts: Input<i64>,
-    columns: Input<i32>,
-    distances: Reals,
-) -> PyResult<(Tree, Decision)> {
-    let sparse = SparseGraph {
-        starts: starts.slice()?,
-        columns: columns.slice()?,
-        distances: distances.slice()?,
-    };
-    run(runner, |job| {
-        let graph = NeighborGraph::of_sparse(sparse, &Constants::TUNED.graph(), job)?;
-        let (tree, peaks) = ClusterTree::with_peaks(&graph, None, &Constants::TUNED, job)?;
-        Ok((tree.into(), decision(peaks)))
-    })
-}
+#[pymethods]
+impl AutoPeaks {
+    /// `changes` replaces some of the tuned constants.
+    #[staticmethod]
+    #[pyo3(signature = (runner, data, changes=None))]
+    fn fit(
+        runner: &Bound<Runner>,
+        data: &Data,
+        changes: Option<HashMap<String, f64>>,
+    ) -> PyResult<Self> {
+        data.run(runner, |data, job| {
+            let mut constants = Constants::TUNED;
+            changes.iter().flatten().try_for_each(|(name, &value)| constants.set(name, value))?;
+            autopeaks::fit(data, &constants, job).map(Self)
+        })
+    }
 
-/// The labels and centres of each of the layers `wanted`.
-#[pyfunction]
-pub fn label_layers(
-    runner: &Bound<Runner>,
-    tree: Tree,
-    wanted: Vec<usize>,
-    min_size: usize,
-    noise: bool,
-) -> PyResult<Vec<Labels>> {
-    run(runner, |_| {
-        let tree = tree.checked()?;
-        wanted.into_iter().map(|layer| tree.layer(layer, min_size, noise).map(labels)).collect()
-    })
-}
+    #[new]
+    fn new(arrays: Arrays) -> PyResult<Self> {
+        let tree = ClusterTree {
+            layers: arrays
+                .layers
+                .0
+                .chunks(arrays.summits.0.len().max(1))
+                .map(<[u32]>::to_vec)
+                .collect(),
+            leaves: arrays.leaves.0,
+            peaks: arrays.summits.0,
+            merges: arrays.merges.0.as_chunks().0.to_vec(),
+            heights: arrays.heights.0,
+            default_layer: arrays.default_layer,
+            noise: arrays.noise.0,
+        };
+        tree.check().map_err(exception)?;
+        let outliers = arrays.outliers.map(|stored| autopeaks::Outliers {
+            scores: stored.scores.0,
+            log_density: stored.log_density.0,
+            radius: stored.radius.0,
+            median: stored.median,
+            dimension: stored.dimension,
+            width: stored.width,
+            floors: Floors {
+                values: stored.floors.0,
+                layers: tree.layers.len(),
+                pile_jump: stored.pile_jump,
+            },
+        });
+        let peaks = arrays
+            .peaks
+            .map_or_else(OnceLock::new, |peaks| OnceLock::from(rhodelta_core::Peaks::from(peaks)));
+        Ok(Self(autopeaks::Fit { tree, density: arrays.density.0, outliers, peaks }))
+    }
 
-/// The labels and centres of `count` clusters. More than there are leaves need the decision graph.
-#[pyfunction]
-pub fn cut_tree(
-    runner: &Bound<Runner>,
-    tree: Tree,
-    count: usize,
-    min_size: usize,
-    decision: Option<(Owned<f64>, Owned<f64>, Numbers)>,
-) -> PyResult<Labels> {
-    let peaks = decision.map(|(density, delta, parent)| Peaks {
-        density: density.0,
-        delta: delta.0,
-        parent: parent.0,
-    });
-    run(runner, |_| tree.checked()?.cut(count, min_size, peaks.as_ref()).map(labels))
-}
+    fn arrays(&self) -> PyResult<Arrays> {
+        let autopeaks::Fit { tree, density, outliers, peaks } = &self.0;
+        let stored = |outliers: &autopeaks::Outliers| -> PyResult<_> {
+            Ok(Outliers {
+                scores: Owned::of(&outliers.scores)?,
+                log_density: Owned::of(&outliers.log_density)?,
+                radius: Owned::of(&outliers.radius)?,
+                median: outliers.median,
+                dimension: outliers.dimension,
+                width: outliers.width,
+                floors: Owned::of(&outliers.floors.values)?,
+                pile_jump: outliers.floors.pile_jump,
+            })
+        };
+        Ok(Arrays {
+            leaves: Numbers::of(&tree.leaves)?,
+            summits: Numbers::of(&tree.peaks)?,
+            merges: Numbers::of(tree.merges.as_flattened())?,
+            heights: Owned::of(&tree.heights)?,
+            layers: Numbers(tree.layers.concat()),
+            default_layer: tree.default_layer,
+            noise: Owned::of(&tree.noise)?,
+            density: Owned::of(density)?,
+            outliers: outliers.as_ref().map(stored).transpose()?,
+            peaks: peaks.get().map(Peaks::of).transpose()?,
+        })
+    }
 
-/// The two groups that each merge joins, as in a SciPy linkage.
-#[pyfunction]
-pub fn tree_children(runner: &Bound<Runner>, tree: Tree) -> PyResult<Numbers> {
-    run(runner, |_| Ok(Numbers(tree.checked()?.children()?.into_flattened())))
+    /// The labels and centres, and the layer that they are.
+    fn cut(
+        &self,
+        runner: &Bound<Runner>,
+        data: &Data,
+        cut: Cut,
+    ) -> PyResult<(Labels, Option<usize>)> {
+        let cut = &cut.into();
+        data.run(runner, |data, job| {
+            Ok((labels(self.0.cut(data, cut, job)?), self.0.layer(cut.level)?))
+        })
+    }
+
+    fn peaks(&self, runner: &Bound<Runner>, data: &Data) -> PyResult<Peaks> {
+        Peaks::of(data.run(runner, |data, job| self.0.peaks(data, job))?)
+    }
+
+    /// The two groups that each merge joins, as in a SciPy linkage.
+    fn children(&self, runner: &Bound<Runner>) -> PyResult<Numbers> {
+        run(runner, |_| Ok(Numbers(self.0.tree.children()?.into_flattened())))
+    }
+
+    fn probabilities(
+        &self,
+        runner: &Bound<Runner>,
+        data: &Data,
+        labels: Numbers,
+    ) -> PyResult<Owned<f64>> {
+        data.run(runner, |data, job| self.0.probabilities(data, &labels.0, job)).map(Owned)
+    }
+
+    fn outlier_scores(
+        &self,
+        runner: &Bound<Runner>,
+        data: &Data,
+        new: New,
+    ) -> PyResult<Owned<f64>> {
+        data.run_with(runner, new, |data, new, job| self.0.outlier_scores(data, new, job))
+            .map(Owned)
+    }
+
+    fn predict(
+        &self,
+        runner: &Bound<Runner>,
+        data: &Data,
+        cut: Cut,
+        labels: Numbers,
+        new: New,
+    ) -> PyResult<Numbers> {
+        let cut = &cut.into();
+        data.run_with(runner, new, |data, new, job| self.0.predict(data, cut, &labels.0, new, job))
+            .map(Numbers)
+    }
 }

@@ -1,5 +1,6 @@
 //! Runs engine calls on our own threads, while the caller's thread watches for Ctrl-C.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -55,11 +56,27 @@ pub fn run<T: Send>(
     let mut work = Some(work);
     // Only this thin layer is compiled anew for each call.
     runner.get().supervise(runner.py(), &mut |job| result = work.take().map(|work| work(job)))?;
-    result.unwrap_or(Err(Error::Cancelled)).map_err(|error| match error {
+    result.unwrap_or(Err(Error::Cancelled)).map_err(exception)
+}
+
+pub fn exception(error: Error) -> PyErr {
+    match error {
         Error::Invalid(_) => PyValueError::new_err(error.to_string()),
         Error::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
         Error::Cancelled => PyKeyboardInterrupt::new_err(()),
-    })
+    }
+}
+
+fn panicked(payload: &(dyn Any + Send)) -> PyErr {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let message = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    PyRuntimeError::new_err(format!("internal error in rhodelta; please report it: {message}"))
+}
+
+/// Panics on a worker thread, so that tests can see what a caller would.
+#[pyfunction]
+pub fn panic_with(runner: &Bound<Runner>, message: &str) -> PyResult<()> {
+    run(runner, |_| panic!("{message}"))
 }
 
 impl Runner {
@@ -104,10 +121,9 @@ impl Runner {
                         Err(RecvTimeoutError::Timeout) => {
                             self.poll(job).inspect_err(|_| job.cancel())?
                         }
-                        _ => {
-                            return Err(PyRuntimeError::new_err(
-                                "internal error in rhodelta; please report it",
-                            ));
+                        Ok(Err(payload)) => return Err(panicked(&*payload)),
+                        Err(RecvTimeoutError::Disconnected) => {
+                            return Err(panicked(&"the work was dropped"));
                         }
                     }
                 }

@@ -1,16 +1,22 @@
-//! Points or a matrix, and the searches on them.
+//! Points or a matrix, and the functions of those alone.
 
 use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rhodelta_core::{self as core, Backend, Layout, Metric, Values};
+use rhodelta_core::{
+    self as core, Backend, Job, Layout, Metric, Rows, Searcher, Values, insdpc, yacare,
+};
 
-use crate::arrays::{Floats, Numbers, Owned, Reals};
+use crate::arrays::{Floats, Numbers, Owned, copied};
 use crate::runner::{Runner, run};
 
 /// The value that goes with a name.
-pub fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> PyResult<T> {
-    let found = choices.iter().find(|choice| choice.0 == name);
+pub fn choose<T>(
+    what: &str,
+    name: &str,
+    choices: impl IntoIterator<Item = (&'static str, T)>,
+) -> PyResult<T> {
+    let found = choices.into_iter().find(|choice| choice.0 == name);
     found
         .map(|choice| choice.1)
         .ok_or_else(|| PyValueError::new_err(format!("unknown {what} {name:?}")))
@@ -19,59 +25,73 @@ pub fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> PyResul
 /// A set of points and the distances between them.
 #[pyclass(frozen, module = "rhodelta._core")]
 pub struct Space {
-    pub inner: core::Space<'static>,
-    /// Keeps a borrowed matrix alive. Declared last, so that it is dropped last.
-    _matrix: Option<Py<PyAny>>,
+    /// Detached: each call borrows `input` from NumPy anew.
+    inner: Searcher<'static>,
+    pub input: Py<PyAny>,
 }
 
-/// The nearest neighbours of every point of a space.
-#[pyclass(frozen, module = "rhodelta._core")]
-pub struct Neighbors(pub core::Neighbors);
+/// The three arrays of a CSR matrix: values, columns and row starts.
+type Csr<T> = (Owned<T>, Owned<i32>, Owned<i64>);
 
-#[pymethods]
-impl Neighbors {
-    #[getter]
-    fn width(&self) -> usize {
-        self.0.width()
+fn csr<T>(columns: Rows<u32>, values: Vec<T>) -> PyResult<Csr<T>> {
+    let starts = copied(&columns.starts, |start| start as i64)?;
+    Ok((
+        Owned(values),
+        Owned(columns.items.into_iter().map(u32::cast_signed).collect()),
+        Owned(starts),
+    ))
+}
+
+impl Space {
+    fn new(
+        runner: &Bound<Runner>,
+        input: &Bound<PyAny>,
+        backend: Backend,
+        make: impl for<'a> FnOnce(Values<'a>, &Job) -> core::Result<core::Space<'a>> + Send,
+    ) -> PyResult<Self> {
+        let array: Floats = input.extract()?;
+        let values = array.values()?;
+        let space = run(runner, |job| make(values, job))?;
+        Ok(Self { inner: Searcher::new(space.detach(), backend), input: input.clone().unbind() })
     }
 
-    fn first_twins(&self, runner: &Bound<Runner>, space: &Space) -> PyResult<Numbers> {
-        run(runner, |_| self.0.first_twins(&space.inner)).map(Numbers)
-    }
-
-    fn reaches(&self, runner: &Bound<Runner>, space: &Space, k: usize) -> PyResult<Owned<f64>> {
-        run(runner, |_| self.0.reaches(&space.inner, k)).map(Owned)
+    /// Runs `work` while the input is borrowed.
+    pub fn run<T: Send>(
+        &self,
+        runner: &Bound<Runner>,
+        work: impl FnOnce(Searcher, &Job) -> core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let array: Floats = self.input.bind(runner.py()).extract()?;
+        let values = array.values()?;
+        run(runner, |job| work(self.inner.attach(values)?, job))
     }
 }
 
 #[pymethods]
 impl Space {
+    /// `settings` holds the periods or the atoms' weights, if there are any.
     #[staticmethod]
     fn from_points(
         runner: &Bound<Runner>,
-        values: Floats,
+        values: &Bound<PyAny>,
         dim: usize,
         metric: &str,
-        settings: Reals,
-        search: &str,
+        settings: Owned<f64>,
+        backend: &str,
     ) -> PyResult<Self> {
-        use {Backend::*, Metric::*};
         let metrics = [
-            ("euclidean", Euclidean),
-            ("manhattan", Manhattan),
-            ("cosine", Cosine),
-            ("rmsd", Rmsd),
+            ("euclidean", Metric::Euclidean { periods: settings.0.clone() }),
+            ("manhattan", Metric::Manhattan { periods: settings.0.clone() }),
+            ("cosine", Metric::Cosine),
+            ("rmsd", Metric::Rmsd { atom_weights: settings.0 }),
         ];
-        let metric = choose("metric", metric, &metrics)?;
-        let backend = choose(
-            "search",
-            search,
-            &[("auto", Auto), ("tree", Tree), ("scan", Scan), ("screen", Screen)],
-        )?;
-        let (values, settings) = (values.values()?, settings.slice()?);
-        let space =
-            run(runner, |job| core::Space::from_points(values, dim, metric, settings, job))?;
-        Ok(Self { inner: space.with_backend(backend), _matrix: None })
+        let metric = choose("metric", metric, metrics)?;
+        use Backend::*;
+        let backends = [("auto", Auto), ("tree", Tree), ("scan", Scan), ("screen", Screen)];
+        let backend = choose("search", backend, backends)?;
+        Self::new(runner, values, backend, |values, job| {
+            core::Space::from_points(values, dim, metric, job)
+        })
     }
 
     #[staticmethod]
@@ -81,14 +101,10 @@ impl Space {
             ("columns", Layout::Columns),
             ("condensed", Layout::Condensed),
         ];
-        let layout = choose("layout", layout, &layouts)?;
-        let array: Floats = values.extract()?;
-        // SAFETY: the space owns a reference to the array, and NumPy neither frees nor moves the
-        // data of a referenced array. We only read it, and no bound depends on its contents.
-        let borrowed =
-            unsafe { std::mem::transmute::<Values<'_>, Values<'static>>(array.values()?) };
-        let inner = run(runner, |job| core::Space::from_matrix(borrowed, layout, job))?;
-        Ok(Self { inner, _matrix: Some(values.clone().unbind()) })
+        let layout = choose("layout", layout, layouts)?;
+        Self::new(runner, values, Backend::Auto, |values, job| {
+            core::Space::from_matrix(values, layout, job)
+        })
     }
 
     fn pairwise_distances<'py>(
@@ -97,13 +113,13 @@ impl Space {
         condensed: bool,
         single: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, space) = (runner.py(), &self.inner);
+        let py = runner.py();
         Ok(if single {
-            run(runner, |job| space.pairwise_distances::<f32>(condensed, job))?
+            self.run(runner, |space, job| space.pairwise_distances::<f32>(condensed, job))?
                 .into_pyarray(py)
                 .into_any()
         } else {
-            run(runner, |job| space.pairwise_distances::<f64>(condensed, job))?
+            self.run(runner, |space, job| space.pairwise_distances::<f64>(condensed, job))?
                 .into_pyarray(py)
                 .into_any()
         })
@@ -114,16 +130,39 @@ impl Space {
         runner: &Bound<Runner>,
         k: usize,
     ) -> PyResult<(Owned<f64>, Owned<i64>)> {
-        let (distances, indices) = run(runner, |job| self.inner.nearest_neighbors(k, job))?;
+        let (distances, indices) =
+            self.run(runner, |space, job| space.nearest_neighbors(k, job))?;
         Ok((Owned(distances), Owned(indices)))
     }
 
-    fn neighbors(&self, runner: &Bound<Runner>, k: usize) -> PyResult<Neighbors> {
-        run(runner, |job| self.inner.neighbors(k, job)).map(Neighbors)
+    fn shared_neighbors(&self, runner: &Bound<Runner>, k: usize) -> PyResult<Csr<i32>> {
+        let (columns, counts) =
+            self.run(runner, |space, job| insdpc::shared_neighbors(&space, k, job))?;
+        csr(columns, counts.into_iter().map(u32::cast_signed).collect())
     }
 
-    fn nearest_to(&self, runner: &Bound<Runner>, values: Floats) -> PyResult<Numbers> {
-        let values = values.values()?;
-        run(runner, |job| self.inner.nearest_to(values, job)).map(Numbers)
+    fn ins_similarity(&self, runner: &Bound<Runner>, k: usize) -> PyResult<Csr<f64>> {
+        let (columns, values) =
+            self.run(runner, |space, job| insdpc::ins_similarity(&space, k, job))?;
+        csr(columns, values)
+    }
+
+    fn stencil(
+        &self,
+        runner: &Bound<Runner>,
+        order: Numbers,
+        width: usize,
+    ) -> PyResult<Owned<f64>> {
+        self.run(runner, |space, job| yacare::stencil(&space, &order.0, width, job)).map(Owned)
+    }
+
+    /// The means and deviations of the distances within and between clusters.
+    fn between(
+        &self,
+        runner: &Bound<Runner>,
+        labels: Numbers,
+    ) -> PyResult<(Owned<f64>, Owned<f64>)> {
+        let found = self.run(runner, |space, job| yacare::between(&space, &labels.0, job))?;
+        Ok((Owned(found.means), Owned(found.deviations)))
     }
 }

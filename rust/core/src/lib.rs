@@ -1,43 +1,55 @@
 //! Exact density-peak and reordering clustering: the engine of the `rhodelta` Python package.
 //!
-//! Build a [`Space`] from points or a distance matrix, then run [`autopeaks`] on its
-//! [`graph`], or the stages in [`peaks`], [`reorder`] or [`topology`]. Work runs on the current rayon pool, and a [`Job`] lets
-//! another thread watch or cancel it. Results do not depend on the number of threads.
+//! Build a [`Space`] from points or a distance matrix, and a [`Data`] on it. Each of
+//! [`autopeaks`], [`dpc`], [`insdpc`], [`dpctf`] and [`yacare`] then has a costly `fit`, whose
+//! result has a cheap `cut`. Work runs on the current rayon pool, and a [`Job`] lets another thread
+//! watch or cancel it. Results do not depend on the number of threads.
 //!
 //! ```
-//! use rhodelta_core::peaks::{self, Kernel};
-//! use rhodelta_core::{Job, Metric, Space, Values};
+//! use rhodelta_core::{Backend, Centers, Data, Job, Metric, Searcher, Space, Values, dpc};
 //!
-//! let job = Job::default();
-//! let points = [0.0, 0.1, 0.2, 5.0, 5.1, 5.2];
-//! let space = Space::from_points(Values::F64(&points), 1, Metric::Euclidean, &[], &job)?;
-//! let found = peaks::dpc(&space, Kernel::Gaussian(0.2), None, &job)?;
-//! let centers = peaks::top_centers(&found.density, &found.delta, &found.parent, 2)?;
-//! let labels = peaks::follow_parents(&space, &found.parent, &centers, &job)?;
+//! let (job, points) = (&Job::default(), [0.0, 0.1, 0.2, 5.0, 5.1, 5.2]);
+//! let space = Space::from_points(Values::F64(&points), 1, Metric::EUCLIDEAN, job)?;
+//! let data = &Data::new(Searcher::new(space, Backend::Auto), None, job)?;
+//! let cut = &dpc::Cut { centers: Centers::Count(2), halo: false };
+//! let fit = dpc::fit(data, &dpc::Params::default(), cut, job)?;
+//! let labels = fit.cut(data, cut, job)?.clustering.labels;
 //! assert!(labels[0] == labels[2] && labels[2] != labels[3] && labels[3] == labels[5]);
 //! # Ok::<(), rhodelta_core::Error>(())
 //! ```
 
 pub mod autopeaks;
+mod centers;
+mod clustering;
+mod decision;
+pub mod dpc;
+pub mod dpctf;
 mod error;
-pub mod graph;
+mod graph;
+mod guide;
+pub mod insdpc;
 mod job;
 mod memory;
-pub mod peaks;
-pub mod reorder;
+mod rows;
 mod search;
 mod sets;
 mod simd;
 mod space;
-mod sparse;
-pub mod topology;
+pub mod yacare;
 
+use std::sync::OnceLock;
+
+pub use centers::Centers;
+pub use clustering::{Clustering, Size};
+pub use decision::Peaks;
 pub use error::{Error, Result};
+pub use graph::{Data, NewPoints, SparseGraph};
+pub use guide::Guide;
 pub use job::Job;
-pub use search::{Backend, Neighbors};
+pub use rows::Rows;
+pub use search::{Backend, Searcher};
 pub use simd::instruction_set;
-pub use space::{DIAGONAL_ROUNDING, Element, Layout, Metric, Space, Values};
-pub use sparse::Rows;
+pub use space::{DIAGONAL_ROUNDING, Element, Layout, Metric, Prepared, Space, Values};
 
 /// Stands for "no point" among indices, and for noise among labels. As an `i32` it is -1.
 pub const NONE: u32 = u32::MAX;
@@ -45,6 +57,14 @@ pub const NONE: u32 = u32::MAX;
 /// One more than the highest label that is not noise.
 fn label_count(labels: &[u32]) -> usize {
     labels.iter().map(|label| label.wrapping_add(1) as usize).max().unwrap_or(0)
+}
+
+/// The cell's value, which is built on first use.
+fn built<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => build().map(|value| cell.get_or_init(|| value)),
+    }
 }
 
 /// An integer that sorts as the float does.

@@ -78,6 +78,15 @@ pub(crate) fn select(len: usize, keep: impl Fn(usize) -> bool) -> Result<Vec<u32
     Ok(kept)
 }
 
+/// The values at these places.
+pub(crate) fn gather<T: Copy + Send + Sync>(values: &[T], places: &[u32]) -> Result<Vec<T>> {
+    tabulate(places.len(), |i| values[places[i] as usize])
+}
+
+pub(crate) fn copy<T: Copy + Send + Sync>(values: &[T]) -> Result<Vec<T>> {
+    tabulate(values.len(), |i| values[i])
+}
+
 /// The permutation that undoes `order`.
 pub(crate) fn invert(order: &[u32]) -> Result<Vec<u32>> {
     use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -93,6 +102,9 @@ pub(crate) struct Scatter<'a, T> {
     start: *mut T,
     len: usize,
     borrow: PhantomData<&'a mut [T]>,
+    /// The end of each piece that was handed out, by its start.
+    #[cfg(debug_assertions)]
+    taken: std::sync::Mutex<std::collections::BTreeMap<usize, usize>>,
 }
 
 // SAFETY: the only access is `piece`, whose callers keep the threads' pieces apart.
@@ -100,7 +112,13 @@ unsafe impl<T: Send> Sync for Scatter<'_, T> {}
 
 impl<'a, T> Scatter<'a, T> {
     pub(crate) fn new(values: &'a mut [T]) -> Self {
-        Self { start: values.as_mut_ptr(), len: values.len(), borrow: PhantomData }
+        Self {
+            start: values.as_mut_ptr(),
+            len: values.len(),
+            borrow: PhantomData,
+            #[cfg(debug_assertions)]
+            taken: Default::default(),
+        }
     }
 
     /// Starts to load a short piece that will soon be written.
@@ -110,11 +128,18 @@ impl<'a, T> Scatter<'a, T> {
     }
 
     /// # Safety
-    /// No other live piece may overlap this one.
+    /// No other piece may overlap this one. A build with debug assertions checks that.
     #[inline]
     #[allow(clippy::mut_from_ref)]
     pub(crate) unsafe fn piece(&self, start: usize, len: usize) -> &mut [T] {
         assert!(start <= self.len && len <= self.len - start);
+        #[cfg(debug_assertions)]
+        if len > 0 {
+            let mut taken = self.taken.lock().expect("no pieces have overlapped");
+            let last = taken.range(..start + len).next_back();
+            assert!(last.is_none_or(|(_, &end)| end <= start), "two pieces overlap at {start}");
+            taken.insert(start, start + len);
+        }
         // SAFETY: the range lies in the borrowed slice, and the caller vouches for exclusivity.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(start), len) }
     }
@@ -145,5 +170,19 @@ pub(crate) fn prefetch_one<T>(value: *const T) {
 pub(crate) fn prefetch<T>(values: *const [T]) {
     for offset in [0, values.len() / 2, values.len().saturating_sub(1)] {
         prefetch_one(values.cast::<T>().wrapping_add(offset));
+    }
+}
+
+#[cfg(all(test, debug_assertions))]
+mod tests {
+    #[test]
+    #[should_panic(expected = "two pieces overlap at 1")]
+    fn overlapping_pieces_are_caught() {
+        let mut values = [0; 8];
+        let scatter = super::Scatter::new(&mut values);
+        for start in [4, 2, 1] {
+            // SAFETY: each piece is dropped at once, and the one that overlaps is never made.
+            unsafe { scatter.piece(start, 2) };
+        }
     }
 }

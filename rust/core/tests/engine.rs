@@ -1,7 +1,7 @@
 //! The crate as a Rust caller sees it. The Python tests compare each stage with its definition.
 
-use rhodelta_core::peaks::{self, Kernel};
-use rhodelta_core::{Backend, Error, Job, Layout, Metric, Result, Space, Values, reorder};
+use rhodelta_core::{Backend, Data, Error, Job, Layout, Metric, Result, Searcher, Space, Values};
+use rhodelta_core::{dpc, yacare};
 
 const DIM: usize = 5;
 
@@ -12,8 +12,8 @@ fn lattice(n: usize) -> Vec<f64> {
         .collect()
 }
 
-fn space(points: &[f64]) -> Result<Space<'static>> {
-    Space::from_points(Values::F64(points), DIM, Metric::Euclidean, &[], &Job::default())
+fn space(points: &[f64]) -> Result<Space<'_>> {
+    Space::from_points(Values::F64(points), DIM, Metric::EUCLIDEAN, &Job::default())
 }
 
 #[test]
@@ -29,22 +29,23 @@ fn every_back_end_ranks_by_distance_then_index() -> Result<()> {
     };
     let expected: Vec<i64> = (0..n).flat_map(nearest).collect();
     for backend in [Backend::Tree, Backend::Scan, Backend::Screen] {
-        assert_eq!(space(&points)?.with_backend(backend).nearest_neighbors(k, job)?.1, expected);
+        assert_eq!(Searcher::new(space(&points)?, backend).nearest_neighbors(k, job)?.1, expected);
     }
     Ok(())
 }
 
 #[test]
 fn points_and_their_matrix_agree() -> Result<()> {
-    let (job, points) = (&Job::default(), space(&lattice(200))?);
+    let (job, rows) = (&Job::default(), lattice(200));
+    let points = space(&rows)?;
     let values = points.pairwise_distances::<f64>(true, job)?;
     let matrix = Space::from_matrix(Values::F64(&values), Layout::Condensed, job)?;
-    let [a, b] =
-        [&points, &matrix].map(|space| peaks::dpc(space, Kernel::Gaussian(1.5), None, job));
-    let (a, b) = (a?, b?);
-    assert_eq!((a.density, a.delta, a.parent), (b.density, b.delta, b.parent));
-    let chain = |space: &Space| reorder::chain(space, &space.neighbors(4, job)?, 7, job);
-    assert_eq!(chain(&points)?, chain(&matrix)?);
+    let results = |space: Space| -> Result<_> {
+        let data = &Data::new(Searcher::new(space, Backend::Auto), None, job)?;
+        let peaks = dpc::fit(data, &dpc::Params::default(), &dpc::Cut::default(), job)?.peaks;
+        Ok((peaks.density, peaks.delta, peaks.parent, yacare::chain(data, 7, job)?))
+    };
+    assert_eq!(results(points)?, results(matrix)?);
     Ok(())
 }
 
@@ -52,7 +53,10 @@ fn points_and_their_matrix_agree() -> Result<()> {
 fn a_cancelled_job_stops() -> Result<()> {
     let job = Job::default();
     job.cancel();
-    assert!(matches!(space(&lattice(100))?.neighbors(5, &job), Err(Error::Cancelled)));
+    assert!(matches!(
+        Searcher::new(space(&lattice(100))?, Backend::Auto).nearest_neighbors(5, &job),
+        Err(Error::Cancelled)
+    ));
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::constants::{Constants, MOST_NEIGHBORS};
+use super::prefetch;
 use super::weights::Weights;
 use crate::graph::{NeighborGraph, Piles, TIE};
 use crate::job::{no_scratch, spans};
@@ -124,11 +125,13 @@ fn climb(
     let scratch = || Ok((Vec::new(), Vec::new()));
     job.for_each("basins", spans(n, TASK), scratch, |(waiting, keys), nodes| {
         // Roughly densest first, so that few have to wait.
+        prefetch::lists(graph, nodes.clone());
         keys.clear();
-        keys.extend(nodes.clone().map(|node| {
-            memory::prefetch(graph.targets(node));
-            sortable(density[node]) & !(TASK as u64 - 1) | (node % TASK) as u64
-        }));
+        keys.extend(
+            nodes
+                .clone()
+                .map(|node| sortable(density[node]) & !(TASK as u64 - 1) | (node % TASK) as u64),
+        );
         keys.sort_unstable();
         waiting.extend(keys.iter().map(|&key| (nodes.start + key as usize % TASK) as u32));
         while let Some(&node) = waiting.last() {

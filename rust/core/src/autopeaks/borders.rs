@@ -1,8 +1,9 @@
 //! Groups of nodes and the edges between them, summed up.
 
-use super::Constants;
 use super::basins::Basins;
+use super::constants::Constants;
 use super::density::Density;
+use super::prefetch;
 use super::summary::{Border, Gatherer, Group};
 use super::weights::Weights;
 use crate::graph::NeighborGraph;
@@ -93,13 +94,11 @@ impl Partition {
         // The many short lists below are not checked one by one.
         memory::ensure::<[Border; 24]>(count as u128)?;
         let outgoing = Borders::collect(&nearby, job, |own, next, gatherer| {
-            // The next basin's rows arrive while this one's are added up.
-            for &node in basins.members.row(*next.first().unwrap_or(&own) as usize).iter().take(64)
-            {
-                memory::prefetch(graph.targets(node as usize));
-                memory::prefetch(graph.lengths(node as usize));
-                memory::prefetch(weights.of(node as usize));
-            }
+            prefetch::edges(
+                graph,
+                weights,
+                basins.members.row(*next.first().unwrap_or(&own) as usize),
+            );
             for node in basins.members.row(own as usize).iter().map(|&node| node as usize) {
                 let (targets, mut crossing) = (graph.targets(node), 0);
                 for (slot, &target) in targets.iter().enumerate() {

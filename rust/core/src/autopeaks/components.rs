@@ -1,7 +1,7 @@
 //! Links between the parts of a graph that no edge joins.
 
-use super::Constants;
 use super::basins::Basins;
+use super::constants::Constants;
 use super::density::Density;
 use super::summary::Border;
 use crate::graph::NeighborGraph;

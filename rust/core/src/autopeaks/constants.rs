@@ -55,7 +55,7 @@ constants! {
     /// How much narrower chance makes the narrowest neck, for each e-fold in the number of points.
     neck_chance = 0.47,
     /// How much rarer chance gaps and necks are, for each e-fold in dimension.
-    trust = 0.33,
+    dimension_gain = 0.33,
     /// How far evidence may fall short, or must exceed chance, for each e-fold in dimension.
     margin = 1.3,
     /// The separation that one unit of evidence supports.
@@ -70,8 +70,13 @@ constants! {
 pub(super) const MOST_NEIGHBORS: usize = 32;
 
 impl Constants {
+    /// The entries that a neighbour list needs, with the point itself.
+    pub const fn list_length(&self) -> usize {
+        self.graph().list_length()
+    }
+
     /// The constants that shape the neighbour graph.
-    pub const fn graph(&self) -> graph::Settings {
+    pub(super) const fn graph(&self) -> graph::Settings {
         let &Self { neighbors, near, jump, cover, copy_jump, .. } = self;
         graph::Settings {
             neighbors: neighbors as usize,

@@ -1,36 +1,30 @@
 //! From a tree to labels.
 
-use super::ClusterTree;
-use super::selection::MOST_LAYERS;
-use super::tree::{children, clusters, group_sizes};
+use super::tree::{ClusterTree, clusters, group_sizes};
+use crate::decision::{Peaks, most_prominent};
 use crate::error::require;
-use crate::peaks::{Peaks, top_centers};
+use crate::graph::Copies;
 use crate::sets::Sets;
-use crate::{NONE, Result, memory};
-
-/// Labels, numbered by the density of the clusters' peaks.
-#[derive(Debug, Clone)]
-pub struct Clustering {
-    /// Each point's cluster, or [`NONE`] for noise.
-    pub labels: Vec<u32>,
-    /// The index of each cluster's peak.
-    pub centers: Vec<u32>,
-}
+use crate::{Clustering, NONE, Result, memory};
 
 impl ClusterTree {
     /// The labels of one layer.
     ///
-    /// With `noise`, sparse points and clusters under `min_size` points are noise. Without, such
+    /// With `noise`, sparse points and clusters that weigh under `min_size` are noise. Without, such
     /// points keep their cluster, and such clusters join a neighbour.
-    pub fn layer(&self, layer: usize, min_size: usize, noise: bool) -> Result<Clustering> {
-        let count = self.layers.len();
-        require!(layer < count, "layer={layer}, but the data supports only {count} layer(s)");
-        let is_noise = |point: usize| self.noise[point] >> layer & 1 == 1;
+    pub(super) fn layer(
+        &self,
+        layer: usize,
+        min_size: f64,
+        noise: bool,
+        copies: &Copies,
+    ) -> Result<Clustering> {
+        let is_noise = |row: usize| self.is_noise(row, layer);
         let mut cluster_of = memory::tabulate(self.peaks.len(), |leaf| self.layers[layer][leaf])?;
-        if min_size > 1 {
-            let mut sizes = memory::zeros::<usize>(cluster_of.len())?;
+        if min_size > 0.0 {
+            let mut sizes = memory::zeros::<f64>(cluster_of.len())?;
             for point in (0..self.leaves.len()).filter(|&point| !(noise && is_noise(point))) {
-                sizes[cluster_of[self.leaves[point] as usize] as usize] += 1;
+                sizes[cluster_of[self.leaves[point] as usize] as usize] += copies.row_weight(point);
             }
             if noise {
                 let small = |cluster: &&mut u32| sizes[**cluster as usize] < min_size;
@@ -42,22 +36,24 @@ impl ClusterTree {
         self.label(&cluster_of, is_noise, noise)
     }
 
-    /// Exactly `count` clusters of at least `min_size` points, and no noise.
-    ///
-    /// If the tree has too few leaves, the most prominent of `peaks` split them.
-    pub fn cut(&self, count: usize, min_size: usize, peaks: Option<&Peaks>) -> Result<Clustering> {
+    /// Exactly `count` clusters that weigh at least `min_size`, and no noise.
+    pub(super) fn top_clusters(
+        &self,
+        count: usize,
+        min_size: f64,
+        copies: &Copies,
+    ) -> Result<Clustering> {
         let leaves = self.peaks.len();
         require!(count > 0, "n_clusters must be at least 1");
-        if let Some(peaks) = peaks.filter(|_| count > leaves && min_size <= 1) {
-            return self.split_leaves(count, peaks);
-        }
         let mut undone = memory::filled(leaves - 1, true)?;
-        if min_size > 1 {
+        if min_size > 0.0 {
             let (pairs, mut sizes) = (self.children()?, memory::zeros(leaves)?);
-            self.leaves.iter().for_each(|&leaf| sizes[leaf as usize] += 1.0);
+            self.leaves
+                .iter()
+                .zip(0..)
+                .for_each(|(&leaf, row)| sizes[leaf as usize] += copies.row_weight(row));
             let sizes = group_sizes(sizes, &pairs)?;
-            let large =
-                |t: usize| pairs[t].iter().all(|&side| sizes[side as usize] >= min_size as f64);
+            let large = |t: usize| pairs[t].iter().all(|&side| sizes[side as usize] >= min_size);
             undone = memory::tabulate(leaves - 1, large)?;
         }
         let most = 1 + undone.iter().filter(|&&undone| undone).count();
@@ -74,37 +70,8 @@ impl ClusterTree {
         self.label(&clusters(leaves, kept)?, |point| self.noise[point] != 0, false)
     }
 
-    /// The two groups that each merge joins, numbered as in a SciPy linkage.
-    pub fn children(&self) -> Result<Vec<[u32; 2]>> {
-        children(self.merges.iter().copied())
-    }
-
-    /// Refuses a tree whose parts do not fit, as after a damaged store.
-    pub fn check(&self) -> Result<()> {
-        let (n, leaves) = (self.leaves.len(), self.peaks.len());
-        let below = |values: &[u32], bound: usize| {
-            values.iter().fold(true, |all, &v| all & ((v as usize) < bound))
-        };
-        require!(
-            leaves == self.merges.len() + 1
-                && self.noise.len() == n
-                && self.layers.len() <= MOST_LAYERS
-                && below(&self.leaves, leaves)
-                && below(&self.peaks, n)
-                && below(self.merges.as_flattened(), leaves)
-                && self.layers.iter().all(|layer| layer.len() == leaves && below(layer, leaves)),
-            "the cluster tree is malformed"
-        );
-        Ok(())
-    }
-
     /// Joins each small cluster along its lowest merge, until none is left.
-    fn join_small(
-        &self,
-        cluster_of: &mut [u32],
-        mut sizes: Vec<usize>,
-        least: usize,
-    ) -> Result<()> {
+    fn join_small(&self, cluster_of: &mut [u32], mut sizes: Vec<f64>, least: f64) -> Result<()> {
         let mut sets = Sets::new(sizes.len())?;
         for contact in &self.merges {
             let [a, b] = contact.map(|leaf| sets.find(cluster_of[leaf as usize]) as usize);
@@ -146,12 +113,17 @@ impl ClusterTree {
     }
 
     /// Makes further points peaks, each of the points of its leaf that lead up to it.
-    fn split_leaves(&self, count: usize, peaks: &Peaks) -> Result<Clustering> {
+    pub(super) fn split_leaves(
+        &self,
+        count: usize,
+        peaks: &Peaks,
+        copies: &Copies,
+    ) -> Result<Clustering> {
         let n = self.leaves.len();
-        require!(peaks.delta.len() == n, "the decision graph belongs to other points");
-        let mut delta = memory::tabulate(n, |point| peaks.delta[point])?;
-        self.peaks.iter().for_each(|&peak| delta[peak as usize] = f64::INFINITY);
-        let mut centers = top_centers(&peaks.density, &delta, &peaks.parent, count)?;
+        memory::ensure::<[f64; 3]>(n as u128)?;
+        let mut forced = peaks.clone();
+        self.peaks.iter().for_each(|&peak| forced.delta[peak as usize] = f64::INFINITY);
+        let mut centers = most_prominent(&forced, copies, count)?;
         centers.sort_unstable_by_key(|&center| (!peaks.density[center as usize].to_bits(), center));
         let mut sets = Sets::new(n)?;
         let mut labels = memory::filled(n, NONE)?;

@@ -1,9 +1,9 @@
 //! From basins to one tree, in which the default clusters are a level.
 
-use super::Constants;
 use super::basins::Basins;
 use super::borders::Partition;
 use super::components::{self, Links};
+use super::constants::Constants;
 use super::density::Density;
 use super::merging::{Merge, merge_all, sort_by_height};
 use super::selection::{layers, levels, most_persistent};

@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::borders::Partition;
+use super::prefetch;
 use super::queue::Queue;
 use super::summary::{Border, Gatherer, Group, joint_size};
 use crate::sets::Sets;
@@ -54,16 +55,10 @@ pub(super) fn merge_all(
         let merge_of = |group: u32| (group as usize).checked_sub(count);
         let borders =
             |group| merge_of(group).map_or_else(|| start.borders.of(group), |t| &merged[t]);
-        // Consecutive merges lie anywhere in memory, so a batch of them is loaded at once.
-        let expect = |soon: &[(u64, u32, u32)]| {
-            let ends = soon.iter().flat_map(|entry| [entry.1, entry.2]);
-            let lists: Vec<_> = ends.filter(|&group| sets.is_name(group)).map(borders).collect();
-            lists.iter().flat_map(|list| list.chunks(4)).for_each(|part| memory::prefetch(part));
-            for border in lists.into_iter().flatten() {
-                memory::prefetch_one(&groups[sets.above[border.other as usize] as usize]);
-            }
+        let Some((_, a, b)) = queue.pop(|soon| prefetch::merges(soon, borders, &groups, &sets))
+        else {
+            break;
         };
-        let Some((_, a, b)) = queue.pop(expect) else { break };
         if !sets.is_name(b) {
             continue;
         }

@@ -2,14 +2,44 @@
 
 use rayon::prelude::*;
 
-use super::Constants;
 use super::basins::Basins;
+use super::constants::Constants;
 use super::density::Density;
 use super::hierarchy::Hierarchy;
+use super::tree::ClusterTree;
 use crate::graph::NeighborGraph;
 use crate::{Job, Result, Rows, memory};
 
-/// For each node, a bit for each layer in which it is noise. `layers` holds each leaf's cluster.
+/// For each layer and leaf, the log density below which a point there is noise.
+#[derive(Debug, Clone, Default)]
+pub struct Floors {
+    /// The layers end to end, coarse to fine.
+    pub values: Vec<f64>,
+    /// The number of layers.
+    pub layers: usize,
+    /// If piles are the finest layer, a point in one is this many times farther from the next.
+    /// Otherwise zero.
+    pub pile_jump: f64,
+}
+
+impl Floors {
+    /// A bit for each layer in which a point is noise.
+    #[inline]
+    pub(super) fn bits(&self, leaf: usize, log_density: f64, is_in_pile: bool) -> u8 {
+        let leaves = self.values.len() / self.layers;
+        let sparse =
+            |layer: usize| u8::from(log_density < self.values[layer * leaves + leaf]) << layer;
+        // Where piles are the clusters, the points between them are noise.
+        let is_between = self.pile_jump > 0.0 && !is_in_pile;
+        (0..self.layers).map(sparse).sum::<u8>() | u8::from(is_between) << (self.layers - 1)
+    }
+
+    pub(super) fn fit(&self, tree: &ClusterTree) -> bool {
+        self.layers == tree.layers.len() && self.values.len() == self.layers * tree.peaks.len()
+    }
+}
+
+/// The floors, and each node's bits. `layers` holds each leaf's cluster.
 ///
 /// The default layer's noise is also that of the coarser ones. A finer layer keeps only what is
 /// noise to its own clusters as well, so a diffuse state can be a cluster there.
@@ -20,7 +50,7 @@ pub(super) fn mark(
     (hierarchy, layers): (&Hierarchy, &[Vec<u32>]),
     constants: &Constants,
     job: &Job,
-) -> Result<Vec<u8>> {
+) -> Result<(Floors, Vec<u8>)> {
     let fall = constants.noise_fall(density.dimension);
     let floors = |clusters: &Vec<u32>| {
         let count = crate::label_count(clusters);
@@ -39,20 +69,19 @@ pub(super) fn mark(
     };
     let own = &layers[hierarchy.default_layer..];
     let floors: Vec<Vec<f64>> = own.par_iter().map(floors).collect::<Result<_>>()?;
-    let all = (1u8 << layers.len()) - 1;
-    memory::tabulate(graph.len(), |node| {
-        let leaf = leaf_of[node] as usize;
-        if hierarchy.is_stray[leaf] {
-            return all;
-        }
-        if graph.copies(node) >= graph.smallest {
-            return 0;
-        }
-        let is_peak = basins.peaks[leaf] as usize == node;
-        let sparse = |i: usize| density.raw[node] < floors[i][own[i][leaf] as usize];
-        let noisy = hierarchy.default_layer + (0..own.len()).take_while(|&i| sparse(i)).count();
-        let bits = if noisy > hierarchy.default_layer { (1 << noisy) - 1 } else { 0 };
-        // Where piles are the clusters, the points between them are noise.
-        bits | u8::from(hierarchy.ends_in_piles && !is_peak) << (layers.len() - 1)
-    })
+    let leaves = basins.peaks.len();
+    let values = memory::tabulate(layers.len() * leaves, |entry| {
+        let (finer, leaf) =
+            ((entry / leaves).saturating_sub(hierarchy.default_layer), entry % leaves);
+        let lowest =
+            (0..=finer).map(|i| floors[i][own[i][leaf] as usize]).fold(f64::INFINITY, f64::min);
+        if hierarchy.is_stray[leaf] { f64::INFINITY } else { lowest }
+    })?;
+    let pile_jump = if hierarchy.ends_in_piles { constants.jump } else { 0.0 };
+    let floors = Floors { values, layers: layers.len(), pile_jump };
+    let bits = memory::tabulate(graph.len(), |node| match leaf_of[node] as usize {
+        leaf if graph.copies(node) >= graph.smallest && !hierarchy.is_stray[leaf] => 0,
+        leaf => floors.bits(leaf, density.raw[node], basins.peaks[leaf] as usize == node),
+    })?;
+    Ok((floors, bits))
 }

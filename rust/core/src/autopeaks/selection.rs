@@ -2,18 +2,15 @@
 
 use super::merging::Merge;
 use super::separation::SUPPORTED;
-use super::tree::{children, group_sizes};
+use super::tree::{MOST_LAYERS, children, group_sizes};
 use crate::{Result, memory};
-
-/// The most layers that a tree has.
-pub const MOST_LAYERS: usize = 4;
 
 /// Layers closer than this in detail are practically the same clustering.
 const DISTINCT: f64 = 0.1;
 
 /// A cut through the tree at one height.
 #[derive(Clone, Copy)]
-pub(super) struct Level {
+pub(super) struct Candidate {
     /// The number of merges below it.
     pub merges: usize,
     /// The mean lifetime of the cluster that a point is in.
@@ -30,7 +27,7 @@ pub(super) fn levels(
     merges: &[Merge],
     masses: &[f64],
     age: impl Fn(f64) -> f64,
-) -> Result<Vec<Level>> {
+) -> Result<Vec<Candidate>> {
     let (leaves, pairs) = (masses.len(), children(merges.iter().map(|merge| merge.contact))?);
     let mass: f64 = masses.iter().sum();
     let shares = group_sizes(memory::tabulate(leaves, |leaf| masses[leaf] / mass)?, &pairs)?;
@@ -47,7 +44,7 @@ pub(super) fn levels(
         persistence += lives[a] + lives[b] - lives[leaves + t];
         together -= 2.0 * shares[a] * shares[b];
         memory::reserve(&mut levels, 1)?;
-        levels.push(Level {
+        levels.push(Candidate {
             merges: t,
             persistence,
             range: merges[t].height - t.checked_sub(1).map_or(0.0, |last| merges[last].height),
@@ -58,8 +55,8 @@ pub(super) fn levels(
 }
 
 /// The first level of the highest score, if that is positive.
-fn best(levels: &[Level], score: impl Fn(&Level) -> f64) -> Option<Level> {
-    let higher = |best: (f64, _), level: &Level| match score(level) {
+fn best(levels: &[Candidate], score: impl Fn(&Candidate) -> f64) -> Option<Candidate> {
+    let higher = |best: (f64, _), level: &Candidate| match score(level) {
         score if score > best.0 => (score, Some(*level)),
         _ => best,
     };
@@ -67,18 +64,18 @@ fn best(levels: &[Level], score: impl Fn(&Level) -> f64) -> Option<Level> {
 }
 
 /// The number of merges below the most persistent level.
-pub(super) fn most_persistent(levels: &[Level]) -> Option<usize> {
+pub(super) fn most_persistent(levels: &[Candidate]) -> Option<usize> {
     best(levels, |level| level.persistence).map(|level| level.merges)
 }
 
 /// The number of merges below each layer, coarse to fine: those `given`, and the persistent
 /// levels that differ most from them.
-pub(super) fn layers(levels: &[Level], given: &[usize]) -> Vec<usize> {
-    let mut chosen: Vec<Level> =
+pub(super) fn layers(levels: &[Candidate], given: &[usize]) -> Vec<usize> {
+    let mut chosen: Vec<Candidate> =
         levels.iter().copied().filter(|level| given.contains(&level.merges)).collect();
     let mut layers = given.to_vec();
     while layers.len() < MOST_LAYERS {
-        let worth = |level: &Level| {
+        let worth = |level: &Candidate| {
             let distances = chosen.iter().map(|other| (level.detail - other.detail).abs());
             let novelty = distances.fold(level.detail, f64::min);
             if novelty < DISTINCT { 0.0 } else { level.persistence * novelty * level.range.sqrt() }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::Constants;
+use super::constants::Constants;
 use super::summary::{Border, Group, joint_size};
 use crate::graph::NeighborGraph;
 
@@ -68,7 +68,7 @@ impl<'a> Criteria<'a> {
         if leaks(a) || leaks(b) {
             return f64::NEG_INFINITY;
         }
-        let trust = c.trust * self.log_dimension;
+        let dimension_gain = c.dimension_gain * self.log_dimension;
         // The border is sparser than the two groups. A step beyond `noise` leads to background.
         let inside = a.fine().min(b.fine()) + (a.fine() - b.fine()).abs().min(c.noise) / 2.0;
         let gap = inside - border.fine() + c.gap_size * a.mass.min(b.mass).ln()
@@ -78,7 +78,7 @@ impl<'a> Criteria<'a> {
             - (border.cut + c.faintest_cut()).ln()
             + c.dip * depth(a, b, border)
             - c.neck_chance * self.log_mass;
-        (gap + trust).max((neck + trust) / 2.0) - self.doubt
+        (gap + dimension_gain).max((neck + dimension_gain) / 2.0) - self.doubt
     }
 
     /// The height at which two groups merge: their separation, as far as the evidence supports it.

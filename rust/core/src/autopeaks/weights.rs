@@ -4,8 +4,8 @@ use std::f64::consts::LOG2_E;
 
 use rayon::prelude::*;
 
+use super::ball::{Ball, cell_size, total};
 use super::constants::{Constants, MOST_NEIGHBORS};
-use super::density::{Ball, cell_size, total};
 use crate::graph::{NeighborGraph, TIE};
 use crate::job::spans;
 use crate::simd::*;

@@ -1,28 +1,44 @@
-//! Sets of rows that count as one point, with their neighbour lists.
+//! Sets of points that count as one, with their neighbour lists.
 
 use std::borrow::Cow;
 
-use super::TIE;
+use std::sync::Arc;
+
+use super::data::Data;
+use super::settings::TIE;
 use crate::memory::{self, Scatter};
-use crate::search::{Hit, Levels};
-use crate::{Job, Neighbors, Result, Space};
+use crate::search::{Hit, Neighbors, Priorities, Searcher};
+use crate::{Job, Result};
 
 pub(super) struct Nodes<'a> {
     /// Where lists can be searched again.
-    pub space: Option<&'a Space<'a>>,
+    pub searcher: Option<&'a Searcher<'a>>,
     /// By node. A short list is padded with the node itself at an infinite distance.
-    pub lists: Cow<'a, Neighbors>,
+    pub lists: Arc<Neighbors>,
     /// The entries of each list that may be used, the node itself included.
     pub length: usize,
     /// The point that stands for each node.
     pub index: Cow<'a, [u32]>,
     /// The node of each point.
     pub node_of: Cow<'a, [u32]>,
-    /// By node; empty if each point is a node.
+    /// By node; empty if each stands for one row.
     pub copies: Vec<u32>,
 }
 
-impl Nodes<'_> {
+impl<'a> Nodes<'a> {
+    /// Each distinct point as a node, with a list of up to `length`.
+    pub fn new(data: &'a Data<'a>, length: usize, job: &Job) -> Result<Self> {
+        let (searcher, lists) = (data.points().ok(), data.lists(length, job)?);
+        let in_order = || memory::select(lists.len(), |_| true).map(Cow::from);
+        let (index, node_of) = match searcher {
+            Some(points) => (Cow::from(&points.index), Cow::from(&points.position)),
+            None => (in_order()?, in_order()?),
+        };
+        let counts = &data.copies.counts;
+        let copies = memory::gather(counts, &index[..counts.len()])?;
+        Ok(Self { searcher, length: length.min(lists.k), lists, index, node_of, copies })
+    }
+
     pub fn len(&self) -> usize {
         self.index.len()
     }
@@ -30,21 +46,6 @@ impl Nodes<'_> {
     #[inline(always)]
     pub fn copies(&self, node: usize) -> u32 {
         self.copies.get(node).copied().unwrap_or(1)
-    }
-
-    /// The median number of copies.
-    pub fn usual_copies(&self) -> Result<u32> {
-        let mut copies = memory::tabulate(self.copies.len(), |node| self.copies[node])?;
-        Ok(if copies.is_empty() { 1 } else { *copies.select_nth_unstable((self.len() - 1) / 2).1 })
-    }
-
-    /// The node at a position of the space.
-    #[inline(always)]
-    pub fn at(&self, space: &Space, position: usize) -> usize {
-        match self.copies[..] {
-            [] => position,
-            _ => self.node_of[space.index[position] as usize] as usize,
-        }
     }
 
     /// A node's neighbours, nearest first, and then any padding.
@@ -72,47 +73,33 @@ impl Nodes<'_> {
         let index = memory::tabulate(kept.len(), |new| self.index[kept[new] as usize])?;
         let node_of = memory::tabulate(self.node_of.len(), |i| new_of[self.node_of[i] as usize])?;
         let length = self.length.min(kept.len());
-        let mut lists = padded_lists(kept.len(), length)?;
-        let out = (Scatter::new(&mut lists.positions), Scatter::new(&mut lists.distances));
-        let store = |new: usize, hits: &mut dyn Iterator<Item = (u32, f64)>| {
-            // SAFETY: each node's list is stored by one thread at a time.
-            let list =
-                unsafe { (out.0.piece(new * length, length), out.1.piece(new * length, length)) };
-            let slots = list.0.iter_mut().zip(list.1).zip(hits);
-            slots.map(|((target, length), hit)| (*target, *length) = hit).count()
-        };
+        let mut lists = Neighbors::padded(kept.len(), length)?;
+        let out = Writer::new(&mut lists);
         let complete = memory::tabulate(kept.len(), |new| {
             let old = kept[new] as usize;
             let others = self.targets(old).iter().copied().zip(self.lengths(old).iter().copied());
             let leading = others.filter(|edge| kept[new_of[edge.0 as usize] as usize] == edge.0);
             let renamed = leading.map(|(other, distance)| (new_of[other as usize], distance));
-            store(new, &mut std::iter::once((new as u32, 0.0)).chain(renamed)) == length
+            out.store(new, &mut std::iter::once((new as u32, 0.0)).chain(renamed)) == length
         })?;
         // Only the lists that lost entries are searched again.
-        if let Some(space) = self.space {
+        if let Some(space) = self.searcher {
+            let out = Writer::new(&mut lists);
             let crowded = memory::select(kept.len(), |new| !complete[new])?;
             let position = |i: usize| space.position[index[crowded[i] as usize] as usize];
             let leads = |point: u32| index[node_of[point as usize] as usize] == point;
-            let levels = Levels::showing(space, |position| leads(space.index[position]))?;
+            let priorities = Priorities::showing(space, |position| leads(space.index[position]))?;
             let again = |i: usize, hits: &[Hit]| {
                 let mut hits = hits.iter().map(|hit| (node_of[hit.index as usize], hit.distance));
-                store(crowded[i] as usize, &mut hits);
+                out.store(crowded[i] as usize, &mut hits);
             };
             let positions = memory::tabulate(crowded.len(), position)?;
-            space.neighborhoods_of(&positions, Some(&levels), length, again, job)?;
+            space.neighborhoods_of(&positions, Some(&priorities), length, again, job)?;
         }
-        Ok(Self { space: self.space, ..Self::counted(lists, index, node_of)? })
-    }
-
-    /// Nodes with these lists, whose copies are still to be counted.
-    pub fn counted(lists: Neighbors, index: Vec<u32>, node_of: Vec<u32>) -> Result<Self> {
-        let mut copies = Vec::new();
-        if index.len() < node_of.len() {
-            copies = memory::zeros(index.len())?;
-            node_of.iter().for_each(|&node| copies[node as usize] += 1);
-        }
-        let (length, index, node_of) = (lists.k, index.into(), node_of.into());
-        Ok(Self { space: None, lists: Cow::Owned(lists), length, index, node_of, copies })
+        let mut copies = memory::zeros::<u32>(kept.len())?;
+        new_of.iter().enumerate().for_each(|(old, &new)| copies[new as usize] += self.copies(old));
+        let (lists, index, node_of) = (Arc::new(lists), index.into(), node_of.into());
+        Ok(Self { searcher: self.searcher, lists, length, index, node_of, copies })
     }
 
     /// Cuts off the nodes with this many copies that none of their `width` neighbours lists.
@@ -125,7 +112,7 @@ impl Nodes<'_> {
         if !alone.contains(&true) {
             return Ok(());
         }
-        let Neighbors { k, positions, distances } = self.lists.to_mut();
+        let Neighbors { k, positions, distances } = Arc::make_mut(&mut self.lists);
         for (node, (targets, lengths)) in
             positions.chunks_mut(*k).zip(distances.chunks_mut(*k)).enumerate()
         {
@@ -142,8 +129,26 @@ impl Nodes<'_> {
     }
 }
 
+/// Stores lists from several threads, each list at most once.
+struct Writer<'a>(Scatter<'a, u32>, Scatter<'a, f64>, usize);
+
+impl<'a> Writer<'a> {
+    fn new(lists: &'a mut Neighbors) -> Self {
+        Self(Scatter::new(&mut lists.positions), Scatter::new(&mut lists.distances), lists.k)
+    }
+
+    /// Returns the number of entries stored.
+    fn store(&self, node: usize, hits: &mut dyn Iterator<Item = (u32, f64)>) -> usize {
+        let Self(targets, lengths, k) = self;
+        // SAFETY: both users in this file hand over each node once.
+        let list = unsafe { (targets.piece(node * k, *k), lengths.piece(node * k, *k)) };
+        let slots = list.0.iter_mut().zip(list.1).zip(hits);
+        slots.map(|((target, length), hit)| (*target, *length) = hit).count()
+    }
+}
+
 /// From each item's leader: the items that lead themselves, and each item's place among those.
-pub(super) fn number_leaders(mut leaders: Vec<u32>) -> Result<(Vec<u32>, Vec<u32>)> {
+fn number_leaders(mut leaders: Vec<u32>) -> Result<(Vec<u32>, Vec<u32>)> {
     // A leader may follow yet another.
     for item in 0..leaders.len() {
         while leaders[item] != leaders[leaders[item] as usize] {
@@ -154,9 +159,4 @@ pub(super) fn number_leaders(mut leaders: Vec<u32>) -> Result<(Vec<u32>, Vec<u32
     let mut places = memory::zeros::<u32>(leaders.len())?;
     kept.iter().zip(0..).for_each(|(&leader, place)| places[leader as usize] = place);
     Ok((kept, memory::tabulate(leaders.len(), |item| places[leaders[item] as usize])?))
-}
-
-pub(super) fn padded_lists(n: usize, k: usize) -> Result<Neighbors> {
-    let positions = memory::tabulate(n * k, |entry| (entry / k) as u32)?;
-    Ok(Neighbors { k, positions, distances: memory::filled(n * k, f64::INFINITY)? })
 }

@@ -1,12 +1,13 @@
 //! A neighbour graph that the caller built.
 
-use super::Settings;
-use super::nodes::{Nodes, number_leaders, padded_lists};
+use super::copies::Copies;
 use crate::error::require;
 use crate::job::spans;
-use crate::{Job, Result, memory};
+use crate::search::Neighbors;
+use crate::space::LARGEST_VALUE;
+use crate::{Job, Result, Rows, memory};
 
-/// A square CSR matrix whose stored entries are distances to neighbours.
+/// A CSR matrix whose stored entries are distances to neighbours.
 #[derive(Debug, Clone, Copy)]
 pub struct SparseGraph<'a> {
     /// Where each row starts, and then where the last one ends.
@@ -23,11 +24,11 @@ impl SparseGraph<'_> {
         self.columns[span.clone()]
             .iter()
             .zip(&self.distances[span])
-            .map(|(&column, &d)| (column as u32, d))
+            .map(|(&column, &d)| (column as u32, d.abs()))
     }
 
-    /// The number of points.
-    fn check(&self) -> Result<usize> {
+    /// The number of rows. Without a number of `columns`, the matrix must be square.
+    pub(super) fn check(&self, columns: Option<usize>) -> Result<usize> {
         let (n, stored) = (self.starts.len().saturating_sub(1), self.columns.len());
         require!(
             (1..1 << 31).contains(&n)
@@ -38,10 +39,14 @@ impl SparseGraph<'_> {
             "the sparse graph is empty or malformed"
         );
         for row in 0..n {
-            for (column, distance) in self.row(row) {
-                require!((column as usize) < n, "the sparse graph is not square");
+            for entry in self.starts[row] as usize..self.starts[row + 1] as usize {
+                let (column, distance) = (self.columns[entry], self.distances[entry]);
                 require!(
-                    (0.0..=1e290).contains(&distance),
+                    (column as usize) < columns.unwrap_or(n),
+                    "the sparse graph has too many columns"
+                );
+                require!(
+                    (0.0..=LARGEST_VALUE).contains(&distance),
                     "the sparse graph holds {distance} at row {row}, column {column}: not a distance"
                 );
             }
@@ -49,59 +54,68 @@ impl SparseGraph<'_> {
         Ok(n)
     }
 
-    /// The rows that are not at distance zero from an earlier one, and their nearest entries.
-    pub(super) fn nodes(self, settings: &Settings, job: &Job) -> Result<Nodes<'static>> {
-        let n = self.check()?;
-        let twin = |row: usize| {
+    /// For each row, the first that a path of zeros to ever earlier rows reaches.
+    pub(super) fn first_twins(&self) -> Result<Option<Vec<u32>>> {
+        let lowest = |row: usize| {
             self.row(row)
                 .filter(|entry| entry.1 == 0.0)
                 .fold(row as u32, |low, entry| low.min(entry.0))
         };
-        let (firsts, nodes) = number_leaders(memory::tabulate(n, twin)?)?;
-        let k = settings.list_length().min(firsts.len());
-        let mut lists = padded_lists(firsts.len(), k)?;
-        let tasks = lists
-            .positions
-            .chunks_mut(256 * k)
-            .zip(lists.distances.chunks_mut(256 * k))
-            .zip(spans(firsts.len(), 256));
+        let mut twins = memory::tabulate(self.starts.len() - 1, lowest)?;
+        (0..twins.len()).for_each(|row| twins[row] = twins[twins[row] as usize]);
+        Ok(twins.iter().zip(0..).any(|(&twin, own)| twin != own).then_some(twins))
+    }
+
+    /// Leaves in `entries` the points that a row lists, each once and nearest first.
+    fn points_near(&self, row: u32, copies: &Copies, entries: &mut Vec<(u32, f64)>) {
+        let present =
+            self.row(row as usize).filter(|entry| copies.absent.binary_search(&entry.0).is_err());
+        entries.clear();
+        entries.extend(present.map(|(column, d)| (copies.points.item(column as usize) as u32, d)));
+        entries.sort_unstable_by_key(|entry| (entry.0, entry.1.to_bits()));
+        entries.dedup_by_key(|entry| entry.0);
+        entries.sort_unstable_by_key(|entry| (entry.1.to_bits(), entry.0));
+    }
+
+    /// [`SparseGraph::points_near`] for each of these rows.
+    pub(super) fn entries(&self, rows: &[u32], copies: &Copies) -> Result<Rows<(u32, f64)>> {
+        let (mut found, mut entries) = (
+            Rows { starts: memory::with_capacity(rows.len() + 1)?, items: Vec::new() },
+            Vec::new(),
+        );
+        found.starts.push(0);
+        for &row in rows {
+            self.points_near(row, copies, &mut entries);
+            memory::reserve(&mut found.items, entries.len())?;
+            found.items.append(&mut entries);
+            found.starts.push(found.items.len());
+        }
+        Ok(found)
+    }
+
+    /// Each point and its nearest others, padded to `k` entries.
+    pub(super) fn lists(&self, copies: &Copies, k: usize, job: &Job) -> Result<Neighbors> {
+        let mut lists = Neighbors::padded(copies.len(), k)?;
+        let parts = lists.positions.chunks_mut(256 * k).zip(lists.distances.chunks_mut(256 * k));
+        let tasks = parts.zip(spans(copies.len(), 256));
         job.for_each(
             "neighbours",
             tasks,
             || Ok(Vec::new()),
             |entries, ((targets, lengths), span)| {
-                for ((targets, lengths), node) in
+                for ((targets, lengths), point) in
                     targets.chunks_mut(k).zip(lengths.chunks_mut(k)).zip(span)
                 {
-                    entries.clear();
-                    entries.extend(
-                        self.row(firsts[node] as usize)
-                            .map(|(column, d)| (d.abs().to_bits(), nodes[column as usize])),
-                    );
-                    entries.sort_unstable();
-                    let mut stored = 1;
-                    for &(bits, target) in entries.iter() {
-                        if stored < k && bits != 0 && !targets[..stored].contains(&target) {
-                            (targets[stored], lengths[stored], stored) =
-                                (target, f64::from_bits(bits), stored + 1);
-                        }
+                    self.points_near(copies.points.row(point as u32), copies, entries);
+                    let others =
+                        entries.iter().filter(|entry| entry.1 > 0.0 && entry.0 as usize != point);
+                    for (slot, &entry) in (1..k).zip(others) {
+                        (targets[slot], lengths[slot]) = entry;
                     }
                 }
                 Ok(())
             },
         )?;
-        let listed = |node: &u32| {
-            lists.distances_of(*node as usize)[1..].iter().filter(|d| d.is_finite()).count()
-        };
-        // With shorter lists the graph falls apart.
-        let Settings { near, neighbors, .. } = *settings;
-        let well_listed = nodes.iter().filter(|node| listed(node) >= near).count();
-        require!(
-            firsts.len() <= neighbors || 2 * well_listed >= n,
-            "most rows of the sparse graph hold fewer than {near} distinct neighbours; \
-             build it with about {} neighbours, and without duplicate points",
-            settings.list_length()
-        );
-        Nodes::counted(lists, firsts, nodes)
+        Ok(lists)
     }
 }

@@ -2,12 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::Settings;
 use super::nodes::Nodes;
+use super::settings::{Settings, TIE};
 use crate::{Result, memory};
-
-/// Distances within this ratio are equal. It allows for rescaling in single precision.
-pub(crate) const TIE: f64 = 1.0001;
 
 /// Whether the nodes are cells of a grid, as rounded values are: most have two nearest neighbours.
 /// A handful of values, or values that are all equally far apart, are categories.

@@ -1,7 +1,7 @@
 //! Tight sets: a few points far closer to each other than to any other, such as near-copies.
 
-use super::Settings;
 use super::nodes::Nodes;
+use super::settings::Settings;
 use crate::{Job, Result, memory};
 
 pub(super) struct TightSets {

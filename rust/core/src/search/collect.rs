@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::plan::Indexed;
-use super::scan::{Found, Meeting, Scan, Sink};
-use super::tree::{Levels, Packet, Visitor};
+use super::scan::{Found, Meeting, Queries, Scan, Sink};
+use super::searcher::{Indexed, Searcher};
+use super::tree::{Packet, Priorities, Visitor};
 use crate::simd::*;
 use crate::space::Points;
 use crate::space::norm::{Norm, with_norm};
@@ -42,13 +42,13 @@ pub(crate) trait Collector: Send {
 
     fn offer(&mut self, hit: Hit);
 
-    /// Only points whose level is below this are offered.
+    /// Only points whose priority is below this are offered.
     fn limit(&self) -> u32 {
         1
     }
 }
 
-/// The first-ranked point below a level.
+/// The first-ranked point below a priority.
 #[derive(Clone, Copy)]
 pub(crate) struct Closest {
     pub best: Hit,
@@ -73,6 +73,47 @@ impl Collector for Closest {
     fn limit(&self) -> u32 {
         self.limit
     }
+}
+
+/// The first-ranked points, for a query that is not among them.
+pub(crate) struct Shortlist {
+    hits: Vec<Hit>,
+    wanted: usize,
+}
+
+impl Shortlist {
+    pub fn new(wanted: usize) -> Self {
+        Self { hits: Vec::with_capacity(wanted), wanted }
+    }
+
+    pub fn hits(&self) -> &[Hit] {
+        &self.hits
+    }
+}
+
+impl Collector for Shortlist {
+    fn reach(&self) -> Hit {
+        self.hits.get(self.wanted - 1).copied().unwrap_or(Hit::NOTHING)
+    }
+
+    #[inline]
+    fn offer(&mut self, hit: Hit) {
+        insert(&mut self.hits, 0, self.wanted, hit);
+    }
+}
+
+/// Puts a hit in its place among those from `first` on, and keeps at most `wanted` in all.
+#[inline(always)]
+fn insert(hits: &mut Vec<Hit>, first: usize, wanted: usize, hit: Hit) {
+    if hits.len() < wanted {
+        hits.push(hit);
+    }
+    let mut slot = hits.len() - 1;
+    while slot > first && hit.rank() < hits[slot - 1].rank() {
+        hits[slot] = hits[slot - 1];
+        slot -= 1;
+    }
+    hits[slot] = hit;
 }
 
 /// A point itself and its first-ranked others.
@@ -134,42 +175,27 @@ impl Collector for Nearest {
             }
             return;
         }
-        if hits.len() < k {
-            hits.push(hit);
-        }
-        let mut slot = hits.len() - 1;
-        while slot > 1 && hit.rank() < hits[slot - 1].rank() {
-            hits[slot] = hits[slot - 1];
-            slot -= 1;
-        }
-        hits[slot] = hit;
+        insert(hits, 1, k, hit);
         if hits.len() == k {
             self.reach = hits[k - 1];
         }
     }
 }
 
-/// Who is asking: distinct positions in rising order, of this space or one prepared like it.
-#[derive(Clone, Copy)]
-pub(crate) struct Queries<'a> {
-    pub space: &'a Space<'a>,
-    pub positions: &'a [u32],
-}
-
-impl Space<'_> {
+impl Searcher<'_> {
     /// Offers each collector every point that it could want. There is one for each query.
     pub(crate) fn search<C: Collector>(
         &self,
         stage: &'static str,
         queries: Queries,
-        levels: Option<&Levels>,
+        priorities: Option<&Priorities>,
         collectors: &mut [C],
         job: &Job,
     ) -> Result<()> {
         if collectors.is_empty() {
             return Ok(());
         }
-        let all = std::ptr::addr_eq(self, queries.space) && collectors.len() == self.len();
+        let all = self.is(queries.space) && collectors.len() == self.len();
         if let (Some(indexed), Some(asking)) =
             (self.tree_for_nearest(all, job)?, queries.space.vectors())
         {
@@ -184,7 +210,7 @@ impl Space<'_> {
                     {
                         job.check()?;
                         asking.pack(positions, panel);
-                        indexed.collect(panel, levels, collectors);
+                        indexed.collect(panel, priorities, collectors);
                     }
                     Ok(())
                 },
@@ -194,7 +220,7 @@ impl Space<'_> {
         let mut limits = memory::with_capacity(collectors.len())?;
         limits.extend(collectors.iter().map(C::limit));
         let blocks = Blocks::new(collectors, scan.side);
-        let sink = Collectors { blocks, limits, levels, index: &self.index };
+        let sink = Collectors { blocks, limits, priorities, index: &self.index };
         scan.run(stage, &sink, job)
     }
 
@@ -203,11 +229,11 @@ impl Space<'_> {
         &self,
         stage: &'static str,
         positions: &[u32],
-        levels: Option<&Levels>,
+        priorities: Option<&Priorities>,
         collectors: &mut [C],
         job: &Job,
     ) -> Result<()> {
-        self.search(stage, Queries { space: self, positions }, levels, collectors, job)
+        self.search(stage, Queries { space: self, positions }, priorities, collectors, job)
     }
 }
 
@@ -216,7 +242,7 @@ impl Indexed<'_> {
     pub fn collect<C: Collector>(
         self,
         panel: &[Lanes],
-        levels: Option<&Levels>,
+        priorities: Option<&Priorities>,
         collectors: &mut [C],
     ) {
         let mut wants = Wants::default();
@@ -224,16 +250,22 @@ impl Indexed<'_> {
             wants.set_reach(lane, collector.reach());
             wants.limit.0[lane] = collector.limit().into();
         }
-        self.offer_all(panel, levels, wants, &mut |lane, hit| {
+        self.offer_all(panel, priorities, wants, &mut |lane, hit| {
             collectors[lane].offer(hit);
             collectors[lane].reach()
         });
     }
 
     /// Not generic over the collector, so that it is compiled once for each norm.
-    fn offer_all(self, panel: &[Lanes], levels: Option<&Levels>, wants: Wants, offer: Offer) {
+    fn offer_all(
+        self,
+        panel: &[Lanes],
+        priorities: Option<&Priorities>,
+        wants: Wants,
+        offer: Offer,
+    ) {
         let Self { tree, points, index } = self;
-        let mut visitor = Offering { points, index, levels, wants, offer };
+        let mut visitor = Offering { points, index, priorities, wants, offer };
         with_norm!(points, simd, norm => {
             Packet { simd, norm, panel, points, tree }.walk(&mut visitor, usize::MAX);
         });
@@ -257,13 +289,13 @@ impl Wants {
         (self.distance.0[lane], self.index.0[lane]) = (reach.distance, reach.index.into());
     }
 
-    /// The lanes that want a point at this distance, with this index and level.
+    /// The lanes that want a point at this distance, with this index and priority.
     #[inline(always)]
-    fn lanes<S: Simd>(&self, distance: Vector<S>, index: u32, level: u32) -> u64 {
+    fn lanes<S: Simd>(&self, distance: Vector<S>, index: u32, priority: u32) -> u64 {
         let simd = distance.simd;
         let reach = self.distance.load(simd);
         let wins_tie = distance.simd_eq(reach) & self.index.load(simd).simd_gt(f64::from(index));
-        let visible = self.limit.load(simd).simd_gt(f64::from(level));
+        let visible = self.limit.load(simd).simd_gt(f64::from(priority));
         ((distance.simd_lt(reach) | wins_tie) & visible).to_bitmask()
     }
 }
@@ -271,7 +303,7 @@ impl Wants {
 struct Offering<'a, 'b> {
     points: &'a Points,
     index: &'a [u32],
-    levels: Option<&'a Levels>,
+    priorities: Option<&'a Priorities>,
     wants: Wants,
     offer: Offer<'b>,
 }
@@ -279,16 +311,16 @@ struct Offering<'a, 'b> {
 impl<S: Simd> Visitor<S> for Offering<'_, '_> {
     #[inline(always)]
     fn enter<N: Norm>(&mut self, packet: Packet<S, N>, node: usize, near: Vector<S>) -> u64 {
-        let level = self.levels.map_or(0, |levels| levels.nodes[node]);
-        self.wants.lanes(self.points.finish(near), packet.tree.lowest_index[node], level)
+        let priority = self.priorities.map_or(0, |priorities| priorities.nodes[node]);
+        self.wants.lanes(self.points.finish(near), packet.tree.lowest_index[node], priority)
     }
 
     #[inline(always)]
     fn meet(&mut self, positions: Range<usize>, distances: &[Vector<S>; LANES]) {
         for (position, &reduced) in positions.zip(distances) {
-            let level = self.levels.map_or(0, |levels| levels.points[position]);
+            let priority = self.priorities.map_or(0, |priorities| priorities.points[position]);
             let (distances, index) = (self.points.finish(reduced), self.index[position]);
-            for lane in set_bits(self.wants.lanes(distances, index, level)) {
+            for lane in set_bits(self.wants.lanes(distances, index, priority)) {
                 let hit = Hit { distance: distances[lane], index, position: position as u32 };
                 self.wants.set_reach(lane, (self.offer)(lane, hit));
             }
@@ -315,7 +347,7 @@ impl<'a, T> Blocks<'a, T> {
 struct Collectors<'a, C> {
     blocks: Blocks<'a, C>,
     limits: Vec<u32>,
-    levels: Option<&'a Levels>,
+    priorities: Option<&'a Priorities>,
     index: &'a [u32],
 }
 
@@ -325,8 +357,9 @@ impl<C: Collector> Collectors<'_, C> {
         let reach = collector.reach();
         if distance <= reach.distance {
             let hit = Hit { distance, index: self.index[position], position: position as u32 };
-            let visible =
-                self.levels.is_none_or(|levels| levels.points[position] < collector.limit());
+            let visible = self
+                .priorities
+                .is_none_or(|priorities| priorities.points[position] < collector.limit());
             if visible && hit.rank() < reach.rank() {
                 collector.offer(hit);
             }
@@ -342,7 +375,7 @@ impl<C: Collector> Sink for Collectors<'_, C> {
     }
 
     fn sees(&self, query: usize, target: usize) -> bool {
-        self.levels.is_none_or(|levels| levels.points[target] < self.limits[query])
+        self.priorities.is_none_or(|priorities| priorities.points[target] < self.limits[query])
     }
 
     fn take(&self, meeting: &Meeting, found: Found) {

@@ -1,77 +1,22 @@
-//! Nearest-neighbour lists.
+//! The search for each point's nearest neighbours.
 
-use super::{Closest, Hit, Levels, Nearest, Queries, tree_neighbors};
+use std::sync::Arc;
+
+use super::{Hit, Nearest, Neighbors, Priorities, Searcher, tree_neighbors};
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::memory::{self, Scatter};
-use crate::{Job, Result, Space, Values};
+use crate::{Job, Result};
 
-/// The `k` nearest points of every point of one [`Space`], itself first.
-#[derive(Clone)]
-pub struct Neighbors {
-    /// Entries stored for each point.
-    pub(crate) k: usize,
-    pub(crate) positions: Vec<u32>,
-    pub(crate) distances: Vec<f64>,
-}
-
-impl Neighbors {
-    /// The length of each list.
-    pub fn width(&self) -> usize {
-        self.k
-    }
-
-    /// The number of lists.
-    pub(crate) fn len(&self) -> usize {
-        self.positions.len() / self.k
-    }
-
-    #[inline(always)]
-    pub(crate) fn of(&self, position: usize) -> &[u32] {
-        &self.positions[position * self.k..][..self.k]
-    }
-
-    #[inline(always)]
-    pub(crate) fn distances_of(&self, position: usize) -> &[f64] {
-        &self.distances[position * self.k..][..self.k]
-    }
-
-    /// The position of the lowest-index point at distance zero, which may be the point itself.
-    #[inline]
-    pub(crate) fn first_twin(&self, space: &Space, position: usize) -> u32 {
-        match (self.of(position), self.distances_of(position)) {
-            (&[own, other, ..], [_, 0.0, ..]) if space.index_of(other) < space.index_of(own) => {
-                other
-            }
-            _ => position as u32,
+impl Searcher<'_> {
+    /// Lists of at least `k` points, or of all if there are fewer. They are kept for later calls.
+    pub(crate) fn neighbors(&self, k: usize, job: &Job) -> Result<Arc<Neighbors>> {
+        let k = k.min(self.len());
+        if let Some(lists) = self.kept_lists().as_ref().filter(|lists| lists.k >= k) {
+            return Ok(lists.clone());
         }
-    }
-
-    /// For each point, the lowest index at distance zero from it. Needs lists of two or more.
-    pub fn first_twins(&self, space: &Space) -> Result<Vec<u32>> {
-        self.check(space, 1)?;
-        space.by_index(|position| space.index_of(self.first_twin(space, position)))
-    }
-
-    /// For each point, the distance to the last of its `k` nearest.
-    pub fn reaches(&self, space: &Space, k: usize) -> Result<Vec<f64>> {
-        self.check(space, k)?;
-        space.by_index(|position| self.distances_of(position)[k - 1])
-    }
-
-    /// Refuses lists that are shorter than `k`, or that belong to a space of another size.
-    pub(crate) fn check(&self, space: &Space, k: usize) -> Result<()> {
-        require!(self.len() == space.len(), "the neighbour lists belong to other points");
-        require!((1..=self.k).contains(&k), "n_neighbors must be from 1 to {}, not {k}", self.k);
-        Ok(())
-    }
-}
-
-impl Space<'_> {
-    /// Finds the `k` nearest points of every point, for the methods that build on them.
-    pub fn neighbors(&self, k: usize, job: &Job) -> Result<Neighbors> {
         let (distances, positions) = self.tabulate_neighbors(k, |hit| hit.position, job)?;
-        Ok(Neighbors { k, positions, distances })
+        Ok(self.kept_lists().insert(Arc::new(Neighbors { k, positions, distances })).clone())
     }
 
     /// Distances and indices of each point's `k` nearest, as row-major tables in input order.
@@ -131,7 +76,7 @@ impl Space<'_> {
     pub(crate) fn neighborhoods_of(
         &self,
         positions: &[u32],
-        levels: Option<&Levels>,
+        priorities: Option<&Priorities>,
         k: usize,
         take: impl Fn(usize, &[Hit]) + Sync,
         job: &Job,
@@ -142,7 +87,7 @@ impl Space<'_> {
         for places in spans(positions.len(), batch) {
             let positions = &positions[places.clone()];
             let mut collectors = Nearest::for_each_of(self, positions, k)?;
-            self.search_from("neighbours", positions, levels, &mut collectors, job)?;
+            self.search_from("neighbours", positions, priorities, &mut collectors, job)?;
             job.share(
                 collectors.chunks_mut(64).zip(places.step_by(64)),
                 no_scratch,
@@ -156,20 +101,5 @@ impl Space<'_> {
             )?;
         }
         Ok(())
-    }
-
-    /// The index of the nearest point to each new row-major point.
-    pub fn nearest_to(&self, values: Values, job: &Job) -> Result<Vec<u32>> {
-        let space = &self.like(values, job)?;
-        let positions = &memory::tabulate(space.len(), |position| position as u32)?;
-        let mut closest = memory::filled(space.len(), Closest::below(1))?;
-        self.search("predicting", Queries { space, positions }, None, &mut closest, job)?;
-        let lost = closest.iter().position(|closest| !closest.best.distance.is_finite());
-        require!(
-            lost.is_none(),
-            "row {} is too far from the fitted points to measure",
-            space.index[lost.unwrap_or(0)]
-        );
-        space.by_index(|position| closest[position].best.index)
     }
 }

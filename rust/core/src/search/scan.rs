@@ -2,20 +2,19 @@
 
 use std::ops::Range;
 
-use super::Queries;
-use super::screen::{self, Screen, Side};
+use super::screen::{self, Pair, Screen, Side};
+use super::searcher::Searcher;
 use crate::job::spans;
 use crate::simd::*;
 use crate::space::Tile;
 use crate::space::norm::{lane_to_lane, with_norm};
 use crate::{Job, Result, Space};
 
-/// Two points, counted from the starts of their blocks.
+/// Who is asking: distinct positions in rising order, of this space or one prepared like it.
 #[derive(Clone, Copy)]
-pub(super) struct Pair {
-    pub query: u32,
-    pub target: u32,
-    pub distance: f64,
+pub(crate) struct Queries<'a> {
+    pub space: &'a Space<'a>,
+    pub positions: &'a [u32],
 }
 
 pub(super) struct Meeting {
@@ -93,7 +92,7 @@ struct Scratch {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(space: &'a Space, queries: Queries<'a>, all: bool) -> Result<Self> {
+    pub fn new(space: &'a Searcher, queries: Queries<'a>, all: bool) -> Result<Self> {
         let screen = space.screen(queries.positions.len())?;
         let query_screen = match (screen, queries.space.vectors()) {
             (Some(screen), Some(points)) if !all => Some(screen.like(points, queries.positions)?),

@@ -7,7 +7,6 @@
 use fearless_simd::f32x16;
 use rayon::prelude::*;
 
-use super::scan::Pair;
 use crate::simd::*;
 use crate::space::Points;
 use crate::space::norm::for_each_column;
@@ -20,6 +19,14 @@ const BLOCK: usize = 2 * WIDE;
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Wide([f32; WIDE]);
+
+/// Two points, counted from the starts of their blocks.
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub query: u32,
+    pub target: u32,
+    pub distance: f64,
+}
 
 pub(super) struct Screen {
     dim: usize,

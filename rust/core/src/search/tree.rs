@@ -48,20 +48,20 @@ impl Shape {
     }
 }
 
-/// A level for each point. A query sees only the points below its own limit.
-pub(crate) struct Levels {
+/// A priority for each point. A query sees only the points below its own limit.
+pub(crate) struct Priorities {
     shape: Shape,
     pub(super) points: Vec<u32>,
     pub(super) nodes: Vec<u32>,
 }
 
-impl Levels {
+impl Priorities {
     pub fn new(space: &crate::Space, points: Vec<u32>) -> Result<Self> {
         let shape = Shape::new(space.len(), space.vectors().map_or(usize::MAX, |p| p.dim));
         Ok(Self { shape, nodes: shape.minima(&points)?, points })
     }
 
-    /// Levels that show the points which pass `keep`, and hide the rest.
+    /// Priorities that show the points which pass `keep`, and hide the rest.
     pub fn showing(space: &crate::Space, keep: impl Fn(usize) -> bool + Sync) -> Result<Self> {
         Self::new(space, memory::tabulate(space.len(), |p| if keep(p) { 0 } else { NONE })?)
     }
@@ -71,7 +71,7 @@ impl Levels {
         self.points[position as usize]
     }
 
-    /// Hides a point from all queries, when the only levels are 0 and [`NONE`].
+    /// Hides a point from all queries, when the only priorities are 0 and [`NONE`].
     pub fn hide(&mut self, position: u32) {
         self.points[position as usize] = NONE;
         let mut node = self.shape.first_leaf + position as usize / self.shape.leaf_size;
@@ -84,7 +84,7 @@ impl Levels {
     }
 }
 
-pub(super) struct Tree {
+pub(super) struct KdTree {
     pub shape: Shape,
     dim: usize,
     /// For each node and column, the lowest and highest coordinate.
@@ -93,7 +93,7 @@ pub(super) struct Tree {
     pub lowest_index: Vec<u32>,
 }
 
-impl Tree {
+impl KdTree {
     pub fn new(points: &Points, index: &[u32]) -> Result<Self> {
         let (dim, shape) = (points.dim, Shape::new(points.len(), points.dim));
         let mut boxes = memory::table::<[f64; 2]>(2 * shape.first_leaf, dim)?;
@@ -136,7 +136,7 @@ pub(super) struct Packet<'a, S, N> {
     pub norm: N,
     pub panel: &'a [Lanes],
     pub points: &'a Points,
-    pub tree: &'a Tree,
+    pub tree: &'a KdTree,
 }
 
 /// What a walk is looking for. All distances are reduced.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::plan::Indexed;
+use super::searcher::Indexed;
 use super::tree::{Packet, Visitor};
 use super::{Hit, Nearest};
 use crate::simd::*;

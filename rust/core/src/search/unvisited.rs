@@ -1,14 +1,11 @@
 //! The nearest point that a chain has not visited, for a small team of chains.
 
-use super::plan::Indexed;
-use super::waiting::Waiting;
-use super::{Closest, Levels};
-use crate::simd::{LANES, Lanes, set_bits};
+use super::searcher::{Indexed, Searcher};
+use super::waiting::{Best, TEAM, Waiting, sweep};
+use super::{Closest, Priorities};
+use crate::simd::{Lanes, set_bits};
 use crate::space::Tile;
-use crate::{Job, NONE, Result, Space, memory};
-
-/// The most chains in a team.
-pub(crate) const TEAM: usize = LANES;
+use crate::{Job, Result, Space, memory};
 
 pub(crate) struct Unvisited<'a> {
     space: &'a Space<'a>,
@@ -22,7 +19,7 @@ pub(crate) struct Unvisited<'a> {
 enum Method<'a> {
     Tree {
         indexed: Indexed<'a>,
-        levels: Vec<Levels>,
+        priorities: Vec<Priorities>,
         panel: Vec<Lanes>,
     },
     /// Each chain reads its own matrix row. It has a list, and a count of the visited in it.
@@ -31,45 +28,25 @@ enum Method<'a> {
     Together(Waiting<'a>),
 }
 
-/// The first-ranked point seen so far.
-#[derive(Clone, Copy)]
-pub(super) struct Best(pub f64, pub u32);
-
-impl Best {
-    pub const NOTHING: Self = Self(f64::INFINITY, NONE);
-
-    #[inline(always)]
-    pub fn consider(
-        &mut self,
-        space: &Space,
-        position: u32,
-        distance: f64,
-        wanted: impl FnOnce() -> bool,
-    ) {
-        if distance <= self.0
-            && wanted()
-            && (distance < self.0 || space.index_of(position) < space.index_of(self.1))
-        {
-            *self = Self(distance, position);
-        }
-    }
-}
-
 impl<'a> Unvisited<'a> {
     /// Whether queries are answered by the tree, and so are cheap.
     ///
     /// A lone query fills one lane of eight, so the tree must beat the scan at the scan's best.
-    pub fn is_cheap(space: &Space, job: &Job) -> Result<bool> {
+    pub fn is_cheap(space: &Searcher, job: &Job) -> Result<bool> {
         Ok(space.tree_for_nearest(true, job)?.is_some())
     }
 
-    pub fn new(space: &'a Space, chains: usize, job: &Job) -> Result<Self> {
+    pub fn new(space: &'a Searcher, chains: usize, job: &Job) -> Result<Self> {
         let n = space.len();
         let everyone = || memory::select(n, |_| true);
         let method = match space.tree_for_nearest(true, job)? {
             Some(indexed) => {
-                let levels = (0..chains).map(|_| Levels::showing(space, |_| true));
-                Method::Tree { indexed, levels: levels.collect::<Result<_>>()?, panel: Vec::new() }
+                let priorities = (0..chains).map(|_| Priorities::showing(space, |_| true));
+                Method::Tree {
+                    indexed,
+                    priorities: priorities.collect::<Result<_>>()?,
+                    panel: Vec::new(),
+                }
             }
             None if space.is_matrix() => {
                 Method::Rows((0..chains).map(|_| Ok((everyone()?, 0))).collect::<Result<_>>()?)
@@ -99,7 +76,7 @@ impl<'a> Unvisited<'a> {
     pub fn visit(&mut self, chain: usize, position: u32) {
         self.waiting[position as usize] &= !(1 << chain);
         match &mut self.method {
-            Method::Tree { levels, .. } => levels[chain].hide(position),
+            Method::Tree { priorities, .. } => priorities[chain].hide(position),
             Method::Rows(lists) => lists[chain].1 += 1,
             Method::Together(all) => {
                 all.finished += usize::from(self.waiting[position as usize] == 0)
@@ -115,11 +92,11 @@ impl<'a> Unvisited<'a> {
         let waits = |chain: usize, position: u32| waiting[position as usize] & 1 << chain != 0;
         let mut best = [Best::NOTHING; TEAM];
         match method {
-            Method::Tree { indexed, levels, panel } => {
+            Method::Tree { indexed, priorities, panel } => {
                 for chain in set_bits(chains) {
                     let mut closest = [Closest::below(1)];
                     indexed.points.pack(&at[chain..=chain], panel);
-                    indexed.collect(panel, Some(&levels[chain]), &mut closest);
+                    indexed.collect(panel, Some(&priorities[chain]), &mut closest);
                     best[chain].1 = closest[0].best.position;
                 }
             }
@@ -143,15 +120,4 @@ impl<'a> Unvisited<'a> {
         set_bits(chains).for_each(|chain| at[chain] = best[chain].1);
         Ok(())
     }
-}
-
-/// `Vec::retain` without a branch, which would be unpredictable.
-pub(super) fn sweep(list: &mut Vec<u32>, keep: impl Fn(u32) -> bool) {
-    let mut kept = 0;
-    for place in 0..list.len() {
-        let position = list[place];
-        list[kept] = position;
-        kept += usize::from(keep(position));
-    }
-    list.truncate(kept);
 }

@@ -2,21 +2,47 @@
 
 use rayon::prelude::*;
 
-use super::scan::Pair;
-use super::screen::{self, Screen, Side};
-use super::unvisited::{Best, TEAM, sweep};
+use super::screen::{self, Pair, Screen, Side};
+use super::searcher::Searcher;
 use crate::job::spans;
-use crate::simd::set_bits;
+use crate::simd::{LANES, set_bits};
 use crate::space::Tile;
-use crate::{Job, Result, Space, memory};
+use crate::{Job, NONE, Result, Space, memory};
 
 /// Points between two updates of how far each chain still looks.
 const BLOCK: usize = 256;
 /// Cycles of work that are worth another thread.
 const TASK: f64 = 100_000.0;
 
+/// The most chains in a team.
+pub(crate) const TEAM: usize = LANES;
+
+/// The first-ranked point seen so far.
+#[derive(Clone, Copy)]
+pub(super) struct Best(pub f64, pub u32);
+
+impl Best {
+    pub const NOTHING: Self = Self(f64::INFINITY, NONE);
+
+    #[inline(always)]
+    pub fn consider(
+        &mut self,
+        space: &Space,
+        position: u32,
+        distance: f64,
+        wanted: impl FnOnce() -> bool,
+    ) {
+        if distance <= self.0
+            && wanted()
+            && (distance < self.0 || space.index_of(position) < space.index_of(self.1))
+        {
+            *self = Self(distance, position);
+        }
+    }
+}
+
 pub(super) struct Waiting<'a> {
-    space: &'a Space<'a>,
+    space: &'a Searcher<'a>,
     /// Also holds points that all chains have visited, until they are swept out.
     list: Vec<u32>,
     /// How many of those there are.
@@ -35,7 +61,7 @@ struct Scratch {
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(space: &'a Space, alone: bool) -> Result<Self> {
+    pub fn new(space: &'a Searcher, alone: bool) -> Result<Self> {
         let list = memory::select(space.len(), |_| true)?;
         Ok(Self { space, list, screen: None, finished: 0, alone })
     }
@@ -140,4 +166,15 @@ impl<'a> Waiting<'a> {
             rows.extend(set_bits(bits).map(|bit| self.list[block.start + 64 * word + bit]));
         }
     }
+}
+
+/// `Vec::retain` without a branch, which would be unpredictable.
+pub(super) fn sweep(list: &mut Vec<u32>, keep: impl Fn(u32) -> bool) {
+    let mut kept = 0;
+    for place in 0..list.len() {
+        let position = list[place];
+        list[kept] = position;
+        kept += usize::from(keep(position));
+    }
+    list.truncate(kept);
 }

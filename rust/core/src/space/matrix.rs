@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::{Element, Values};
+use super::values::{Element, LARGEST_VALUE, Values, typed};
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::simd::*;
@@ -28,12 +28,16 @@ pub enum Layout {
     Condensed,
 }
 
-pub(crate) struct Matrix<'a> {
-    values: Values<'a>,
+/// How to read the values, which each call is given.
+pub(super) struct Matrix {
     n: usize,
     condensed: bool,
     /// About the size of the largest distance.
     pub magnitude: f64,
+    /// Whether two different points may be at distance zero.
+    pub has_zeros: bool,
+    /// The row of the matrix at each position, unless that is the position itself.
+    picked: Option<Vec<u32>>,
 }
 
 /// The worst value of some kind, and its row and column.
@@ -48,18 +52,8 @@ impl Worst {
     }
 }
 
-/// Runs the expression on the values, whichever their type.
-macro_rules! typed {
-    ($matrix:expr, $values:ident => $body:expr) => {
-        match $matrix.values {
-            Values::F32($values) => $body,
-            Values::F64($values) => $body,
-        }
-    };
-}
-
-impl<'a> Matrix<'a> {
-    pub(super) fn new(values: Values<'a>, layout: Layout, job: &Job) -> Result<Self> {
+impl Matrix {
+    pub(super) fn new(values: Values, layout: Layout, job: &Job) -> Result<Self> {
         let (len, condensed) = (values.len(), layout == Layout::Condensed);
         let n = if condensed { (2 * len).isqrt() + 1 } else { len.isqrt() };
         require!(
@@ -67,19 +61,35 @@ impl<'a> Matrix<'a> {
             "{len} values do not make a {} distance matrix",
             if condensed { "condensed" } else { "square" }
         );
-        let mut matrix = Self { values, n, condensed, magnitude: 1.0 };
-        let largest = typed!(matrix, values => matrix.check(values, layout, job))?;
+        let mut matrix = Self { condensed, ..Self::trusted(n, 1.0) };
+        let largest;
+        (largest, matrix.has_zeros) = typed!(values, values => matrix.check(values, layout, job))?;
         matrix.magnitude = 2f64.powi((largest.log2().ceil() as i32).clamp(-1000, 1000));
         Ok(matrix)
     }
 
     /// A square matrix that this crate computed, and need not check.
-    pub(super) fn trusted(values: &'a [f64], n: usize, magnitude: f64) -> Self {
-        Self { values: Values::F64(values), n, condensed: false, magnitude }
+    pub(super) fn trusted(n: usize, magnitude: f64) -> Self {
+        Self { n, condensed: false, magnitude, has_zeros: true, picked: None }
+    }
+
+    pub fn subset(&self, positions: &[u32]) -> Result<Self> {
+        let picked = memory::tabulate(positions.len(), |place| self.row_at(positions[place]))?;
+        Ok(Self { picked: Some(picked), has_zeros: true, ..*self })
+    }
+
+    /// The row of the matrix at a position.
+    #[inline(always)]
+    pub fn row_at(&self, position: u32) -> u32 {
+        self.picked.as_ref().map_or(position, |picked| picked[position as usize])
+    }
+
+    pub fn is_condensed(&self) -> bool {
+        self.condensed
     }
 
     pub fn len(&self) -> usize {
-        self.n
+        self.picked.as_ref().map_or(self.n, Vec::len)
     }
 
     /// Where the entry is stored. A condensed matrix needs `row < column`.
@@ -88,13 +98,19 @@ impl<'a> Matrix<'a> {
         if self.condensed { condensed_offset(self.n, row, column) } else { row * self.n + column }
     }
 
-    /// Writes the distances from each row to the columns, `width` vectors a row.
-    pub(super) fn distances(&self, rows: &[u32], columns: &[u32], out: &mut [Lanes]) {
+    /// Writes the distances from some positions to columns of the matrix, `width` vectors a row.
+    pub(super) fn distances(
+        &self,
+        values: Values,
+        rows: &[u32],
+        columns: &[u32],
+        out: &mut [Lanes],
+    ) {
         let width = columns.len().div_ceil(LANES);
         let consecutive = columns.windows(2).all(|pair| pair[0] + 1 == pair[1]);
         for (&row, out) in rows.iter().zip(out.chunks_exact_mut(width)) {
             let out = &mut bytemuck::cast_slice_mut(out)[..columns.len()];
-            typed!(self, values => self.read(values, row as usize, columns, consecutive, out));
+            typed!(values, values => self.read(values, self.row_at(row) as usize, columns, consecutive, out));
         }
     }
 
@@ -108,9 +124,9 @@ impl<'a> Matrix<'a> {
     ) {
         let first = columns[0] as usize;
         if self.condensed && !(consecutive && row < first) {
-            let mut out = out.iter_mut();
-            return self
-                .stream(row, columns, |_, distance| *out.next().expect("one for each") = distance);
+            let entries = out.iter_mut().zip(columns);
+            return entries
+                .for_each(|(out, &column)| *out = self.entry(values, row, column as usize));
         }
         if !consecutive {
             let stored = &values[row * self.n..][..self.n];
@@ -128,36 +144,58 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Calls `take(column, distance)` for each of the columns of one row.
     #[inline(always)]
-    pub(super) fn stream(&self, row: usize, columns: &[u32], mut take: impl FnMut(u32, f64)) {
-        typed!(self, values => if self.condensed {
-            for &column in columns {
-                let (low, high) = (row.min(column as usize), row.max(column as usize));
-                take(column, if low == high { 0.0 } else { tidy(values[self.offset(low, high)]) });
+    fn entry<T: Element>(&self, values: &[T], row: usize, column: usize) -> f64 {
+        if row == column { 0.0 } else { tidy(values[self.place(row, column)]) }
+    }
+
+    /// Where an entry off the diagonal is stored, on whichever side of it.
+    #[inline(always)]
+    fn place(&self, row: usize, column: usize) -> usize {
+        match self.condensed {
+            true => condensed_offset(self.n, row.min(column), row.max(column)),
+            false => row * self.n + column,
+        }
+    }
+
+    /// Calls `take(other, distance)` for each of the `others` of one position.
+    #[inline(always)]
+    pub fn stream(
+        &self,
+        values: Values,
+        from: u32,
+        others: &[u32],
+        mut take: impl FnMut(u32, f64),
+    ) {
+        let row = self.row_at(from) as usize;
+        typed!(values, values => if self.condensed || self.picked.is_some() {
+            for &other in others {
+                take(other, self.entry(values, row, self.row_at(other) as usize));
             }
         } else {
             let stored = &values[row * self.n..][..self.n];
-            for &column in columns {
-                take(column, if column as usize == row { 0.0 } else { tidy(stored[column as usize]) });
+            for &other in others {
+                take(other, if other == from { 0.0 } else { tidy(stored[other as usize]) });
             }
         });
     }
 
-    /// Starts to load some entries of a row, off the diagonal.
+    /// Starts to load the entries that [`Matrix::stream`] will read.
     #[inline]
-    pub(super) fn prefetch(&self, row: usize, columns: &[u32]) {
-        typed!(self, values => for column in columns.iter().map(|&column| column as usize) {
-            let (a, b) = if self.condensed { (row.min(column), row.max(column)) } else { (row, column) };
-            memory::prefetch_one(values.as_ptr().wrapping_add(self.offset(a, b)));
+    pub fn prefetch(&self, values: Values, from: u32, others: &[u32]) {
+        let row = self.row_at(from) as usize;
+        let columns = others.iter().map(|&other| self.row_at(other) as usize);
+        typed!(values, values => for column in columns.filter(|&column| column != row) {
+            memory::prefetch_one(values.as_ptr().wrapping_add(self.place(row, column)));
         });
     }
 
-    /// Refuses anything but distances with rounding-size flaws, and returns the largest.
-    fn check<T: Element>(&self, values: &[T], layout: Layout, job: &Job) -> Result<f64> {
-        let largest = self.check_range(values, layout, job)?;
+    /// Refuses anything but distances with rounding-size flaws, and returns the largest and
+    /// whether any off the diagonal is zero.
+    fn check<T: Element>(&self, values: &[T], layout: Layout, job: &Job) -> Result<(f64, bool)> {
+        let (largest, zeros) = self.check_range(values, layout, job)?;
         if self.condensed {
-            return Ok(largest);
+            return Ok((largest, zeros > 0));
         }
         let at = |row: usize, column: usize| -> f64 {
             let (major, minor) =
@@ -180,28 +218,36 @@ impl<'a> Matrix<'a> {
             at(row, column),
             at(column, row)
         );
-        Ok(largest)
+        Ok((largest, zeros > (0..self.n).filter(|&i| at(i, i) <= 0.0).count()))
     }
 
-    fn check_range<T: Element>(&self, values: &[T], layout: Layout, job: &Job) -> Result<f64> {
+    /// The largest value, and the number of zeros.
+    fn check_range<T: Element>(
+        &self,
+        values: &[T],
+        layout: Layout,
+        job: &Job,
+    ) -> Result<(f64, usize)> {
         const CHUNK: usize = 1 << 16;
         let extremes = Mutex::new(Vec::new());
         job.for_each("checking", values.chunks(CHUNK).enumerate(), no_scratch, |(), (number, chunk)| {
             // As integers, positive floats keep their order, negative ones exceed them when
             // unsigned, and NaN exceeds infinity.
             let bits = chunk.iter().map(|&value| value.into().to_bits());
-            let (high, low) = vectorized!(_ => {
-                bits.fold((0, 0), |(high, low), bits| (i64::max(high, bits as i64), u64::max(low, bits)))
+            let (high, low, zeros) = vectorized!(_ => {
+                bits.fold((0, 0, 0), |(high, low, zeros), bits| {
+                    (i64::max(high, bits as i64), u64::max(low, bits), zeros + usize::from(bits as i64 <= 0))
+                })
             });
-            let found = (number, f64::from_bits(high as u64), f64::from_bits(low));
+            let found = (number, f64::from_bits(high as u64), f64::from_bits(low), zeros);
             extremes.lock().expect("pushing cannot panic").push(found);
             Ok(())
         })?;
         let extremes = extremes.into_inner().expect("pushing cannot panic");
         let largest = extremes.iter().map(|e| e.1).filter(|v| v.is_finite()).fold(0.0, f64::max);
-        let usable = |value: f64| (-NEGATIVE_ROUNDING * largest..=1e290).contains(&value);
+        let usable = |value: f64| (-NEGATIVE_ROUNDING * largest..=LARGEST_VALUE).contains(&value);
         let flawed = extremes.iter().filter(|e| !usable(e.1) || !usable(e.2)).map(|e| e.0).min();
-        let Some(chunk) = flawed else { return Ok(largest) };
+        let Some(chunk) = flawed else { return Ok((largest, extremes.iter().map(|e| e.3).sum())) };
         let at = (chunk * CHUNK..values.len()).find(|&at| !usable(values[at].into())).unwrap_or(0);
         let start = |row: usize| self.offset(row, if self.condensed { row + 1 } else { 0 });
         let row = (0..self.n).take_while(|&row| start(row) <= at).last().unwrap_or(0);

@@ -4,115 +4,90 @@
 //! *position* in the stored order, and the index only breaks ties.
 
 mod matrix;
+mod metric;
 pub(crate) mod norm;
 mod order;
 mod pairwise;
 mod points;
 mod rmsd;
+mod table;
 mod tile;
+mod twins;
+mod values;
+
+use std::ops::Deref;
+use std::sync::Arc;
 
 use matrix::Matrix;
 pub use matrix::{DIAGONAL_ROUNDING, Layout};
+pub use metric::Metric;
+use norm::Measure;
 pub(crate) use points::Points;
+use rmsd::Frames;
 pub(crate) use tile::Tile;
+pub use values::{Element, Values};
+pub(crate) use values::{LARGEST_VALUE, typed};
 
 use crate::error::require;
-use crate::search::{Backend, Indexes};
-use crate::{Job, NONE, Result, memory};
+use crate::{Error, Job, NONE, Result, memory};
 
-/// How to measure the distance between two rows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Metric {
-    /// The root of the summed squared differences.
-    Euclidean,
-    /// The summed absolute differences.
-    Manhattan,
-    /// One minus the cosine of the angle.
-    Cosine,
-    /// Root-mean-square deviation of x, y, z triples after the best translation and rotation.
-    Rmsd,
-}
-
-/// `f32` or `f64`. Distances are computed in `f64` either way.
-pub trait Element: Copy + Send + Sync + Into<f64> + bytemuck::Zeroable {
-    /// The value of this type nearest to `value`.
-    fn nearest(value: f64) -> Self;
-}
-
-impl Element for f32 {
-    fn nearest(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Element for f64 {
-    fn nearest(value: f64) -> Self {
-        value
-    }
-}
-
-/// Borrowed numbers of either precision.
-#[derive(Debug, Clone, Copy)]
-pub enum Values<'a> {
-    /// Single precision.
-    F32(&'a [f32]),
-    /// Double precision.
-    F64(&'a [f64]),
-}
-
-impl Values<'_> {
-    fn len(&self) -> usize {
-        match self {
-            Self::F32(values) => values.len(),
-            Self::F64(values) => values.len(),
-        }
-    }
-}
-
-enum Source<'a> {
+enum Source {
     Points(Points),
-    Matrix(Matrix<'a>),
+    Frames(Frames),
+    Matrix(Matrix),
 }
 
-/// A set of points and the distances between them.
-pub struct Space<'a> {
-    source: Source<'a>,
+/// All that a [`Space`] knows apart from the caller's values.
+pub struct Prepared {
+    source: Source,
+    /// The metric and the number of columns, unless the input is a matrix.
+    rows: Option<(Metric, usize)>,
+    input_len: usize,
     /// The index of the point at each position.
     pub(crate) index: Vec<u32>,
     /// The position of the point with each index.
     pub(crate) position: Vec<u32>,
-    pub(crate) indexes: Indexes,
+}
+
+/// A set of points and the distances between them. It borrows the caller's values.
+#[derive(Clone)]
+pub struct Space<'a> {
+    input: Values<'a>,
+    prepared: Arc<Prepared>,
+}
+
+impl Deref for Space<'_> {
+    type Target = Prepared;
+
+    #[inline(always)]
+    fn deref(&self) -> &Prepared {
+        &self.prepared
+    }
 }
 
 impl<'a> Space<'a> {
-    /// Copies row-major points with `dim` columns.
-    ///
-    /// `settings` is empty, or holds each column's period (0 for none), or for [`Metric::Rmsd`]
-    /// each atom's weight.
-    pub fn from_points(
-        values: Values,
-        dim: usize,
-        metric: Metric,
-        settings: &[f64],
-        job: &Job,
-    ) -> Result<Self> {
-        Self::copy(values, dim, metric, settings, None, job)
+    /// Checks row-major points with `dim` columns.
+    pub fn from_points(values: Values<'a>, dim: usize, metric: Metric, job: &Job) -> Result<Self> {
+        Self::in_unit(values, dim, metric, None, job)
     }
 
-    /// Copies new points, to be compared with this space's.
-    pub(crate) fn like(&self, values: Values, job: &Job) -> Result<Space<'static>> {
-        let Source::Points(ours) = &self.source else {
-            return Err(crate::Error::Invalid("a distance matrix cannot place new points".into()));
+    /// New points, to be compared with this space's.
+    pub(crate) fn like<'b>(&self, values: Values<'b>, job: &Job) -> Result<Space<'b>> {
+        let unit = match &self.source {
+            Source::Points(points) => Some(points.unit),
+            Source::Frames(frames) => Some(frames.unit),
+            Source::Matrix(_) => None,
         };
-        Space::copy(values, ours.dim, ours.metric, &ours.settings, Some(ours), job)
+        let no_points = || Error::Invalid("a distance matrix cannot place new points".into());
+        let (metric, dim) = self.rows.clone().ok_or_else(no_points)?;
+        Space::in_unit(values, dim, metric, unit, job)
     }
 
-    fn copy(
-        values: Values,
+    fn in_unit(
+        values: Values<'a>,
         dim: usize,
         metric: Metric,
-        settings: &[f64],
-        reference: Option<&Points>,
+        unit: Option<f64>,
         job: &Job,
     ) -> Result<Self> {
         require!(
@@ -121,30 +96,102 @@ impl<'a> Space<'a> {
             values.len()
         );
         require!(values.len() / dim < 1 << 31, "at most 2,147,483,647 points are supported");
-        let (points, index) = match values {
-            Values::F32(values) => Points::new(values, dim, metric, settings, reference, job),
-            Values::F64(values) => Points::new(values, dim, metric, settings, reference, job),
-        }?;
-        Self::new(Source::Points(points), index)
+        let points = |measure: Measure, periods: &[f64]| {
+            typed!(values, input => Points::new(input, dim, (measure, periods), unit, job))
+                .map(|(points, index)| (Source::Points(points), Some(index)))
+        };
+        let (source, index) = match &metric {
+            Metric::Euclidean { periods } => points(Measure::Euclidean, periods)?,
+            Metric::Manhattan { periods } => points(Measure::Manhattan, periods)?,
+            Metric::Cosine => points(Measure::Cosine, &[])?,
+            Metric::Rmsd { atom_weights } => {
+                let frames =
+                    typed!(values, input => Frames::new(input, dim, atom_weights, unit, job));
+                (Source::Frames(frames?), None)
+            }
+        };
+        Self::new(values, source, Some((metric, dim)), index)
     }
 
-    /// Checks and borrows a distance matrix. Flaws the size of rounding errors are accepted.
+    /// Checks a distance matrix. Flaws the size of rounding errors are accepted.
     pub fn from_matrix(values: Values<'a>, layout: Layout, job: &Job) -> Result<Self> {
-        let matrix = Matrix::new(values, layout, job)?;
-        let index = memory::tabulate(matrix.len(), |i| i as u32)?;
-        Self::new(Source::Matrix(matrix), index)
+        Self::new(values, Source::Matrix(Matrix::new(values, layout, job)?), None, None)
     }
 
-    fn new(source: Source<'a>, index: Vec<u32>) -> Result<Self> {
-        Ok(Self { source, position: memory::invert(&index)?, index, indexes: Indexes::default() })
+    /// Without an `index`, the points stay in their order.
+    fn new(
+        input: Values<'a>,
+        source: Source,
+        rows: Option<(Metric, usize)>,
+        index: Option<Vec<u32>>,
+    ) -> Result<Self> {
+        let len = match &source {
+            Source::Points(points) => points.len(),
+            Source::Frames(frames) => frames.table.len(),
+            Source::Matrix(matrix) => matrix.len(),
+        };
+        let index = index.map_or_else(|| memory::tabulate(len, |i| i as u32), Ok)?;
+        let (position, input_len) = (memory::invert(&index)?, input.len());
+        Ok(Self {
+            input,
+            prepared: Arc::new(Prepared { source, rows, input_len, index, position }),
+        })
     }
 
-    /// Overrides the choice of search method. Results do not depend on it.
-    pub fn with_backend(mut self, backend: Backend) -> Self {
-        self.indexes.backend = backend;
-        self
+    /// The points with these indices, which may repeat, numbered in that order.
+    pub(crate) fn subset(&self, indices: &[u32], job: &Job) -> Result<Self> {
+        let positions = self.positions_of(indices, "the subset")?;
+        let (source, index) = match &self.source {
+            Source::Points(points) => {
+                let (points, index) = points.subset(&positions, job)?;
+                (Source::Points(points), Some(index))
+            }
+            Source::Frames(frames) => (Source::Frames(frames.subset(&positions, job)?), None),
+            Source::Matrix(matrix) => (Source::Matrix(matrix.subset(&positions)?), None),
+        };
+        Self::new(self.input, source, self.rows.clone(), index)
     }
 
+    /// Gives up the borrow. The result can measure nothing until [`Space::attach`] renews it.
+    pub fn detach(&self) -> Space<'static> {
+        Space { input: Values::NONE, prepared: self.prepared.clone() }
+    }
+
+    /// The same space on a new borrow of the same values.
+    pub fn attach<'b>(&self, input: Values<'b>) -> Result<Space<'b>> {
+        require!(input.len() == self.input_len, "the input has changed its size");
+        Ok(Space { input, prepared: self.prepared.clone() })
+    }
+
+    pub(crate) fn input(&self) -> Values<'a> {
+        self.input
+    }
+
+    pub(crate) fn is(&self, other: &Space) -> bool {
+        Arc::ptr_eq(&self.prepared, &other.prepared)
+    }
+
+    /// Starts to load the distances from one position to some others, if they are stored.
+    #[inline]
+    pub(crate) fn prefetch(&self, from: u32, others: &[u32]) {
+        if let Source::Matrix(matrix) = &self.source {
+            matrix.prefetch(self.input, from, others);
+        }
+    }
+
+    /// Calls `work` with the same points at the same positions, backed by their full matrix.
+    pub(crate) fn tabulated<T>(
+        &self,
+        job: &Job,
+        work: impl FnOnce(Space) -> Result<T>,
+    ) -> Result<T> {
+        let values = self.distances_among(&memory::select(self.len(), |_| true)?, false, job)?;
+        let matrix = Source::Matrix(Matrix::trusted(self.len(), self.magnitude()));
+        work(Space::new(Values::F64(&values), matrix, None, Some(self.index.clone()))?)
+    }
+}
+
+impl Prepared {
     /// The number of points, which is at least one.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
@@ -154,8 +201,8 @@ impl<'a> Space<'a> {
     /// The coordinates, if distances are a norm of their differences.
     pub(crate) fn vectors(&self) -> Option<&Points> {
         match &self.source {
-            Source::Points(points) if points.metric != Metric::Rmsd => Some(points),
-            _ => None,
+            Source::Points(points) => Some(points),
+            Source::Frames(_) | Source::Matrix(_) => None,
         }
     }
 
@@ -167,6 +214,7 @@ impl<'a> Space<'a> {
     pub(crate) fn magnitude(&self) -> f64 {
         match &self.source {
             Source::Points(points) => points.magnitude,
+            Source::Frames(frames) => frames.unit,
             Source::Matrix(matrix) => matrix.magnitude,
         }
     }
@@ -174,44 +222,25 @@ impl<'a> Space<'a> {
     /// Roughly the processor cycles that one distance takes in a [`Tile`].
     pub(crate) fn distance_cost(&self) -> f64 {
         match &self.source {
-            Source::Points(points) if points.metric == Metric::Rmsd => {
-                40.0 + points.dim as f64 / 5.0
-            }
             Source::Points(points) => 1.0 + points.dim as f64 / 12.0,
+            Source::Frames(frames) => 40.0 + frames.table.dim as f64 / 5.0,
             Source::Matrix(_) => 2.0,
         }
     }
 
     /// The cycles of one distance when a single point is compared with many.
     pub(crate) fn lone_distance_cost(&self) -> f64 {
-        self.distance_cost() * if let Source::Points(_) = self.source { 8.0 } else { 2.0 }
+        self.distance_cost() * if self.is_matrix() { 2.0 } else { 8.0 }
     }
 
-    /// Starts to load the distances from one position to some others, if they are stored.
-    #[inline]
-    pub(crate) fn prefetch(&self, from: u32, others: &[u32]) {
-        if let Source::Matrix(matrix) = &self.source {
-            matrix.prefetch(from as usize, others);
-        }
-    }
-
-    /// Calls `work` with the same points at the same positions, backed by their full matrix.
-    pub(crate) fn tabulated<T>(
-        &self,
-        job: &Job,
-        work: impl FnOnce(&Space) -> Result<T>,
-    ) -> Result<T> {
-        let values = self.distances_among(&memory::select(self.len(), |_| true)?, false, job)?;
-        let matrix = Matrix::trusted(&values, self.len(), self.magnitude());
-        work(&Space::new(Source::Matrix(matrix), self.index.clone())?)
+    /// The values in a row; none for a matrix.
+    fn columns(&self) -> usize {
+        self.rows.as_ref().map_or(0, |rows| rows.1)
     }
 
     /// Columns of a [`Tile`] whose coordinates stay in the second-level cache.
     pub(crate) fn tile_side(&self) -> usize {
-        match &self.source {
-            Source::Points(points) => ((1 << 16) / points.dim / 32).clamp(1, 8) * 32,
-            Source::Matrix(_) => 256,
-        }
+        ((1 << 16) / self.columns().max(1) / 32).clamp(1, 8) * 32
     }
 
     /// The positions of the points with these indices; `what` names them in errors.

@@ -5,6 +5,14 @@
 
 use crate::simd::*;
 
+/// The metrics that are a norm of the differences between stored coordinates.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Measure {
+    Euclidean,
+    Manhattan,
+    Cosine,
+}
+
 /// Adds up per-column gaps into a *reduced* distance, which grows with the true one.
 pub(crate) trait Norm: Copy + Sync {
     fn add<S: Simd>(self, sum: Vector<S>, gap: Vector<S>) -> Vector<S>;
@@ -70,7 +78,7 @@ impl<N: Norm> Norm for Periodic<'_, N> {
 #[rustfmt::skip]
 macro_rules! with_norm {
     ($points:expr, $simd:pat, $norm:ident => $body:expr) => {{
-        use $crate::space::Metric::Manhattan;
+        use $crate::space::norm::Measure::{Cosine, Euclidean, Manhattan};
         use $crate::space::norm::{Absolute, Periodic, Squares};
         macro_rules! run {
             ($chosen:expr) => {{
@@ -78,12 +86,12 @@ macro_rules! with_norm {
                 $crate::simd::vectorized!($simd => $body)
             }};
         }
-        match ($points.metric, $points.periods.as_deref()) {
+        match ($points.measure, $points.periods.as_deref()) {
             (Manhattan, None) => run!(Absolute),
             (Manhattan, Some(periods)) => run!(Periodic(Absolute, periods)),
-            (_, Some(periods)) => run!(Periodic(Squares::<false>, periods)),
-            (_, None) if $points.dim <= 16 => run!(Squares::<false>),
-            (_, None) => run!(Squares::<true>),
+            (Euclidean | Cosine, Some(periods)) => run!(Periodic(Squares::<false>, periods)),
+            (Euclidean | Cosine, None) if $points.dim <= 16 => run!(Squares::<false>),
+            (Euclidean | Cosine, None) => run!(Squares::<true>),
         }
     }};
 }

@@ -30,6 +30,9 @@ impl Space<'_> {
                 tile.fill(self, &positions[rows.clone()]);
                 for (r, row) in rows.clone().enumerate() {
                     let first = if condensed { columns.start.max(row + 1) } else { columns.start };
+                    if first >= columns.end {
+                        continue;
+                    }
                     let start =
                         if condensed { condensed_offset(n, row, first) } else { row * n + first };
                     // SAFETY: on and above the diagonal blocks, a column belongs to one task.

@@ -3,12 +3,11 @@
 //! Theobald, Acta Crystallographica A 61 (2005). Each formula is written so that swapping the
 //! two frames, which transposes their covariance, changes no bit.
 
-use rayon::prelude::*;
-
-use super::{Element, Points};
+use super::table::Table;
+use super::values::{Element, exponent};
 use crate::error::require;
 use crate::simd::*;
-use crate::{Result, memory};
+use crate::{Job, Result, memory};
 
 type Covariance<T> = [[T; 3]; 3];
 
@@ -17,43 +16,73 @@ const FLAT: f64 = 0.05;
 /// A misfit this small beside the frames' size is rounding: they are the same structure.
 const IDENTICAL: f64 = 1e-13;
 
-/// Writes the frames centred and scaled by the roots of the weights; returns their sums of squares.
-pub(super) fn centre<T: Element>(
-    input: &[T],
-    dim: usize,
-    weights: &[f64],
-    scale: f64,
-    out: &mut [f64],
-) -> Result<Vec<f64>> {
-    let atoms = dim / 3;
-    require!(dim == 3 * atoms, "metric='rmsd' needs three coordinates for each atom");
-    let weights = if weights.is_empty() { &vec![1.0; atoms] } else { weights };
-    let total: f64 = weights.iter().sum();
-    require!(weights.len() == atoms, "atom_weights has {} values for {atoms} atoms", weights.len());
-    require!(
-        weights.iter().all(|&w| w >= 0.0) && total > 0.0 && total.is_finite(),
-        "atom_weights must be finite, not negative and not all zero"
-    );
-    let shares: Vec<f64> = weights.iter().map(|w| w / total).collect();
-    let mut inertia = memory::with_capacity(input.len() / dim)?;
-    let frames = out.par_chunks_exact_mut(dim).zip(input.par_chunks_exact(dim));
-    let prepare = |(out, frame): (&mut [f64], &[T])| {
-        for axis in 0..3 {
-            let offset = |atom: usize| (frame[3 * atom + axis].into() - frame[axis].into()) * scale;
-            let centre: f64 = (0..atoms).map(|atom| offset(atom) * shares[atom]).sum();
-            for atom in 0..atoms {
-                out[3 * atom + axis] = (offset(atom) - centre) * shares[atom].sqrt();
+/// Frames, centred and scaled by the roots of their atoms' weights.
+pub(super) struct Frames {
+    /// In multiples of `unit`, a power of two.
+    pub table: Table,
+    pub unit: f64,
+    /// Each frame's sum of squares.
+    pub inertia: Vec<f64>,
+}
+
+impl Frames {
+    /// Frames that will be compared with others take their `unit`.
+    pub fn new<T: Element>(
+        input: &[T],
+        dim: usize,
+        weights: &[f64],
+        unit: Option<f64>,
+        job: &Job,
+    ) -> Result<Self> {
+        let exponent = exponent(input, |at| format!("frame {}, atom {}", at / dim, at % dim / 3))?;
+        let (atoms, unit) = (dim / 3, unit.unwrap_or(2f64.powi(exponent.max(-1000))));
+        require!(dim == 3 * atoms, "metric='rmsd' needs three coordinates for each atom");
+        let weights = if weights.is_empty() { &vec![1.0; atoms] } else { weights };
+        let total: f64 = weights.iter().sum();
+        require!(
+            weights.len() == atoms,
+            "atom_weights has {} values for {atoms} atoms",
+            weights.len()
+        );
+        require!(
+            weights.iter().all(|&w| w >= 0.0) && total > 0.0 && total.is_finite(),
+            "atom_weights must be finite, not negative and not all zero"
+        );
+        let (shares, scale): (Vec<f64>, _) =
+            (weights.iter().map(|w| w / total).collect(), unit.recip());
+        let centre = |row: usize, out: &mut [f64]| {
+            let frame = &input[row * dim..][..dim];
+            for axis in 0..3 {
+                let offset =
+                    |atom: usize| (frame[3 * atom + axis].into() - frame[axis].into()) * scale;
+                let centre: f64 = (0..atoms).map(|atom| offset(atom) * shares[atom]).sum();
+                for atom in 0..atoms {
+                    out[3 * atom + axis] = (offset(atom) - centre) * shares[atom].sqrt();
+                }
             }
-        }
-        out.iter().map(|value| value * value).sum::<f64>()
-    };
-    frames.map(prepare).collect_into_vec(&mut inertia);
-    Ok(inertia)
+        };
+        Self::of(Table::new(&memory::select(input.len() / dim, |_| true)?, dim, centre, job)?, unit)
+    }
+
+    pub fn subset(&self, positions: &[u32], job: &Job) -> Result<Self> {
+        let copy = |position: usize, out: &mut [f64]| out.copy_from_slice(self.table.row(position));
+        Self::of(Table::new(positions, self.table.dim, copy, job)?, self.unit)
+    }
+
+    fn of(table: Table, unit: f64) -> Result<Self> {
+        let squares = |frame: usize| table.row(frame).iter().map(|value| value * value).sum();
+        Ok(Self { inertia: memory::tabulate(table.len(), squares)?, table, unit })
+    }
+
+    /// How far rounding can move a distance between frames of at most this inertia.
+    pub fn rounding(&self, inertia: f64) -> f64 {
+        (2.0 * IDENTICAL * inertia).sqrt() * self.unit
+    }
 }
 
 /// Writes the RMSD from each row to all frames of the panels, row after row.
 pub(super) fn distances(
-    frames: &Points,
+    frames: &Frames,
     rows: &[u32],
     panels: &[Lanes],
     inertia: &[Lanes],
@@ -61,10 +90,10 @@ pub(super) fn distances(
 ) {
     let width = inertia.len();
     vectorized!(simd => {
-        for (p, panel) in panels.chunks_exact(frames.dim).enumerate() {
+        for (p, panel) in panels.chunks_exact(frames.table.dim).enumerate() {
             for (pair, group) in rows.chunks(2).enumerate() {
                 let ends = [group[0] as usize, group[group.len() - 1] as usize];
-                let (a, b) = (frames.row(ends[0]), frames.row(ends[1]));
+                let (a, b) = (frames.table.row(ends[0]), frames.table.row(ends[1]));
                 let both = if is_wide(simd) {
                     covariances(simd, panel, [a, b])
                 } else {
@@ -74,7 +103,7 @@ pub(super) fn distances(
                 let sizes = [inertia + frames.inertia[ends[0]], inertia + frames.inertia[ends[1]]];
                 let misfits = misfits(simd, both, sizes);
                 for r in 0..group.len() {
-                    out[(2 * pair + r) * width + p] = Lanes::of(frames.finish(misfits[r]));
+                    out[(2 * pair + r) * width + p] = Lanes::of(misfits[r].sqrt() * frames.unit);
                 }
             }
         }

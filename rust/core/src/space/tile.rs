@@ -1,11 +1,12 @@
 //! A rectangle of distances: the one way that bulk distances are computed.
 
-use super::{Metric, Source, Space, rmsd};
+use super::{Source, Space, rmsd};
 use crate::simd::{LANES, Lanes};
 
 /// Distances from any rows to a fixed set of columns. Lanes past the last column hold junk.
 #[derive(Default)]
 pub(crate) struct Tile {
+    /// Positions, or for a matrix its own columns.
     columns: Vec<u32>,
     panels: Vec<Lanes>,
     inertia: Vec<Lanes>,
@@ -22,8 +23,7 @@ impl Tile {
 
     /// Makes room for a tile whose size depends on the data. Small tiles need not call this.
     pub fn reserve(&mut self, space: &Space, rows: usize, columns: usize) -> crate::Result<()> {
-        let dim = if let Source::Points(points) = &space.source { points.dim } else { 0 };
-        for (buffer, height) in [(&mut self.values, rows), (&mut self.panels, dim)] {
+        for (buffer, height) in [(&mut self.values, rows), (&mut self.panels, space.columns())] {
             crate::memory::reserve(
                 buffer,
                 (height * columns.div_ceil(LANES)).saturating_sub(buffer.len()),
@@ -36,15 +36,19 @@ impl Tile {
     pub fn set_columns(&mut self, space: &Space, columns: &[u32]) {
         self.columns.clear();
         self.columns.extend_from_slice(columns);
-        if let Source::Points(points) = &space.source {
-            points.pack(columns, &mut self.panels);
-            if points.metric == Metric::Rmsd {
+        match &space.source {
+            Source::Points(points) => points.pack(columns, &mut self.panels),
+            Source::Frames(frames) => {
+                frames.table.pack(columns, &mut self.panels);
                 let inertia = |group: &[u32]| {
                     let frame = |lane: usize| group[lane.min(group.len() - 1)] as usize;
-                    Lanes(std::array::from_fn(|lane| points.inertia[frame(lane)]))
+                    Lanes(std::array::from_fn(|lane| frames.inertia[frame(lane)]))
                 };
                 self.inertia.clear();
                 self.inertia.extend(columns.chunks(LANES).map(inertia));
+            }
+            Source::Matrix(matrix) => {
+                self.columns.iter_mut().for_each(|column| *column = matrix.row_at(*column));
             }
         }
     }
@@ -57,8 +61,8 @@ impl Tile {
         }
         let out = &mut self.values[..len];
         match &space.source {
-            Source::Matrix(matrix) => matrix.distances(rows, &self.columns, out),
-            Source::Points(frames) if frames.metric == Metric::Rmsd => {
+            Source::Matrix(matrix) => matrix.distances(space.input, rows, &self.columns, out),
+            Source::Frames(frames) => {
                 rmsd::distances(frames, rows, &self.panels, &self.inertia, out);
             }
             Source::Points(points) => points.distances(rows, &self.panels, out),
@@ -75,7 +79,7 @@ impl Tile {
         mut take: impl FnMut(u32, f64),
     ) {
         if let Source::Matrix(matrix) = &space.source {
-            matrix.stream(from as usize, others, take);
+            matrix.stream(space.input, from, others, take);
         } else {
             self.set_columns(space, &[from]);
             for others in others.chunks(Self::ROWS) {

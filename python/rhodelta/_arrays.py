@@ -1,0 +1,130 @@
+"""From what a user passes to the arrays that the engine reads. The engine checks the values."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, issparse
+from sklearn.utils import check_array
+
+from . import _core
+from ._types import Csr, Floats, Reals
+
+SHAPES = {
+    "rmsd": "frames of shape (n_frames, n_atoms, 3)",
+    "precomputed": "a square distance matrix, or a condensed one with n(n-1)/2 values",
+}
+_READ_IT = "read it with `data = rhodelta.io.read(...)` and pass `data.X` with `**data.params`"
+# By the package that a type comes from.
+_REMEDIES = {
+    "MDAnalysis": _READ_IT,
+    "mdtraj": _READ_IT,
+    "pathlib": _READ_IT,
+    "rhodelta": "pass its `.X`, with its `.params` as parameters",
+    "anndata": "pass one of its `obsm` arrays",
+}
+
+
+def _refuse_other_objects(X: object) -> None:
+    remedy = _READ_IT if isinstance(X, str) else _REMEDIES.get(type(X).__module__.partition(".")[0])
+    if remedy is None and (hasattr(X, "__array__") or isinstance(X, Sequence) or issparse(X)):
+        return
+    remedy = remedy or "pass an array or a data frame with a row for each point"
+    raise ValueError(f"X is of type {type(X).__name__}, not an array of numbers: {remedy}")
+
+
+def as_floats(X: ArrayLike, metric: str) -> Floats:
+    """Return X as native floats, copied only if it is not."""
+    array: Floats
+    if type(X) is np.ndarray and X.dtype in (np.float64, np.float32) and X.ndim == 2 and X.size:
+        # scikit-learn's check would take a tenth of a small fit to find nothing.
+        array = X
+    else:
+        _refuse_other_objects(X)
+        if np.ma.is_masked(X):
+            raise ValueError("X has masked values; fill or remove them")
+        if metric == "precomputed" and issparse(X):
+            raise ValueError("only AutoPeaks takes a sparse graph; this needs all the distances")
+        array = check_array(
+            X,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+            ensure_2d=metric not in SHAPES,
+            allow_nd=metric in SHAPES,
+            ensure_min_samples=0 if metric in SHAPES else 1,
+            input_name="X",
+        )
+    by_columns = metric == "precomputed" and array.flags.f_contiguous
+    return np.require(array, requirements=["A"] if by_columns else ["C", "A"])
+
+
+def count_points(shape: tuple[int, ...], metric: str) -> int:
+    match metric, shape:
+        case "precomputed", (length,) if math.comb(n := math.isqrt(2 * length) + 1, 2) == length:
+            return n
+        case "precomputed", (rows, columns) if rows == columns > 0:
+            return rows
+        case "rmsd", (frames, atoms, 3) if frames * atoms > 0:
+            return frames
+        case _ if metric not in SHAPES:
+            return shape[0]
+    raise ValueError(f"metric={metric!r} needs {SHAPES[metric]}, but X has shape {shape}")
+
+
+def refuse_filled_graph(matrix: Floats) -> None:
+    """A neighbour graph made dense says that most points coincide, which their rows deny."""
+    zeros = np.flatnonzero(matrix[0] == 0)
+    if len(zeros) > max(len(matrix) / 2, 20):
+        rows = matrix[[0, zeros[-1]]]
+        if np.ptp(rows, axis=0).max() > rows.max() / 2:
+            raise ValueError(
+                f"the distance matrix holds 0 at row 0, column {zeros[-1]}, but those points' rows "
+                "differ; if zeros stand for unknown distances, give AutoPeaks the sparse graph"
+            )
+
+
+def as_csr(X: Any, columns: int, rows: str) -> Csr:
+    """A copy of a sparse matrix of distances. Stored zeros are distances too."""
+    if X.ndim != 2 or X.shape[1] != columns or X.shape[0] == 0 or X.dtype.kind not in "iuf":
+        raise ValueError(
+            f"a neighbour graph must hold real distances and have shape ({rows}, {columns}), "
+            f"not {X.dtype} and {X.shape}"
+        )
+    graph = csr_array(X)
+    return graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data.astype(float)
+
+
+def as_graph(X: Any) -> Csr:
+    """The same for a square one, which must not hold something else than distances."""
+    n = X.shape[0]
+    starts, columns, values = graph = as_csr(X, n, str(n))
+    # A graph of links or of connectivities gives each point's nearest the weight 1.
+    if np.sum(values == 1) >= n > 15 and values.max() == 1:
+        raise ValueError("the sparse graph holds only links or connectivities; pass distances")
+    diagonal = csr_array((values, columns, starts), shape=(n, n)).diagonal()
+    if diagonal.max() > _core.DIAGONAL_ROUNDING * values.max(initial=0):
+        row = diagonal.argmax()
+        raise ValueError(
+            f"the sparse graph has {diagonal[row]} on its diagonal at row {row}, column {row}, "
+            "where 0 belongs; if it holds similarities or connectivities, pass distances"
+        )
+    return graph
+
+
+def as_weights(sample_weight: ArrayLike, n: int) -> Reals:
+    """A copy, in which a missing weight is NaN."""
+    given: Any = np.ma.asarray(sample_weight)
+    if given.shape not in ((), (n,)):
+        raise ValueError(
+            f"sample_weight must have shape ({n},), one for each row, not {given.shape}"
+        )
+    values = np.broadcast_to(given.data, n)
+    if values.dtype.kind not in "biuf":
+        import pandas as pd
+
+        values = np.asarray(pd.to_numeric(values.astype(str), errors="coerce"))
+    weights = values.astype(float)
+    weights[np.broadcast_to(np.ma.getmaskarray(given), n)] = np.nan
+    return weights
