@@ -33,12 +33,15 @@ data = rhodelta.io.read(trajectory, structure=structure, stride=2)
 print(data)
 
 model = rhodelta.AutoPeaks(**data.params).fit(data.X)
-print(f"{model.n_clusters_} conformations")
+cores = rhodelta.kinetics.core_labels(model.labels_, data.X, **data.params)
+print(
+    f"{model.n_clusters_} conformations, with visits {rhodelta.kinetics.count_visits(cores).visits}"
+)
 
 rhodelta.io.write_ndx("clusters.ndx", model.labels_, data.rows)
 data.trajectory.write("representatives.pdb", data.rows[model.center_indices_])
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.5), layout="constrained")
-rhodelta.plot.reordered_matrix(model, data.X, ax=left)
+rhodelta.plot.reordered_matrix(model, data.X, unit=data.unit, ax=left)
 rhodelta.plot.timeline(model, data.time, ax=right)
 figure.savefig("trajectory.png")

@@ -20,6 +20,7 @@ from rhodelta.cli import _arguments, _results, main
 X, TRUTH = make_blobs(150, centers=[[0, 0], [12, 0], [0, 20]], random_state=0)
 NAMES = [f"p{i}" for i in range(len(X))]
 TABLES = {"labels.csv", "clusters.csv", "ordering.csv", "clusters.ndx", "summary.json"}
+OF_A_RUN = {"timeline", "populations", "free_energy_surface"}
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +45,30 @@ def test_every_layer_is_printed_and_written(capsys):
     for number, layer in enumerate(model.layers_):
         assert labels[f"layer_{number}"].tolist() == layer.tolist()
         assert f"Layer {number}: {layer.max() + 1} clusters" in printed
+
+
+def test_confidence_comes_after_the_other_columns():
+    labels, _ = run("auto in.csv")
+    model = rhodelta.AutoPeaks().fit(X)
+    assert labels.columns[:6].tolist() == ["row", "name", "label", "density", "delta", "layer_0"]
+    assert_allclose(labels.iloc[:, -2:], np.c_[model.probabilities_, model.outlier_scores_])
+    assert labels.columns[-2:].tolist() == ["probability", "outlier_score"]
+
+
+@pytest.mark.parametrize(("method", "estimator"), [("auto", "AutoPeaks"), ("dpc", "DPC")])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_weights_count_in_the_fit_and_in_the_population(method, estimator, stride):
+    weights = np.random.default_rng(0).uniform(0, 1, 150) * 10.0**TRUTH
+    weights[4] = 0
+    pd.DataFrame({"x": X[:, 0], "w": weights, "y": X[:, 1]}).to_csv("w.csv", index=False)
+    labels, _ = run(f"{method} w.csv --weights w --fit-stride {stride}")
+    model = getattr(rhodelta, estimator)().fit(X[::stride], sample_weight=weights[::stride])
+    assert_array_equal(labels["label"][::stride], model.labels_)
+    assert_allclose(labels["density"][::stride], model.density_)
+    clusters = pd.read_csv("out/clusters.csv")
+    sums = [weights[labels["label"] == cluster].sum() for cluster in clusters["cluster"]]
+    assert_allclose(clusters["population"], sums / weights.sum())
+    assert_allclose(clusters["share"], clusters["size"] / 150)
 
 
 def files(folder="out"):
@@ -170,14 +195,14 @@ def test_a_trajectory_under_a_stride(tmp_path):
     ("arguments", "figures"),
     [
         ("auto --truth kind", {"decision_graph", "basin_tree", "confusion_matrix"}),
-        ("yacare --input-stride 2 --vmax 5", {"stencil", "cutoff_scores", "timeline"}),
+        ("yacare --input-stride 2 --vmax 5", {"stencil", "cutoff_scores", *OF_A_RUN}),
     ],
 )
 def test_figures(arguments, figures, capsys):
     pytest.importorskip("matplotlib")
     assert main([*arguments.split(), "in.csv", "-o", "out"]) == 0
     figures |= {"clusters", "reordered_matrix", "cluster_distances"}
-    assert set(files()) == TABLES | {f"{name}.png" for name in figures}
+    assert set(files()) - {"transitions.csv"} == TABLES | {f"{name}.png" for name in figures}
     assert capsys.readouterr().err == ""
 
 

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from sklearn.datasets import make_blobs
 
 import rhodelta
+from molecules import tumbled
 from rhodelta import _summary
 
 Figure = pytest.importorskip("matplotlib.figure").Figure
@@ -202,3 +203,60 @@ def test_figures_of_many_clusters_show_the_largest_and_say_so():
     plot.clusters(model, points, ax=axes[3])
     assert set(map(int, texts(axes[3]))) <= set(large)
     assert all("100 largest" in ax.get_title() and "150" in ax.get_title() for ax in axes)
+
+
+def test_two_states_of_equal_spread_are_drawn_alike(ax):
+    """On a frame of one mirror image, the other's best turn is ill defined, and smears it."""
+    rng, states = np.random.default_rng(0), np.arange(600) % 2
+    turn = np.linspace(0, 4 * np.pi, 12)
+    helix = np.column_stack([np.cos(turn), np.sin(turn), turn / 4])
+    frames = helix * np.array([[1, 1, 1], [1, -1, 1]])[states, None]
+    plot.clusters(states, tumbled(frames + rng.normal(scale=0.15, size=frames.shape)), ax=ax)
+    points = drawn_points(ax, states)
+    first, second = (np.linalg.norm(points[states == state].std(axis=0)) for state in (0, 1))
+    assert 0.7 < first / second < 1.4
+
+
+def test_angles_are_drawn_in_degrees(ax):
+    values = np.column_stack([X[:, 0] / 10, X[:, 1]])
+    plot.clusters(
+        TRUTH, values, columns=["phi (rad)", "d"], units=["", "nm"], period=[2 * np.pi, 0], ax=ax
+    )
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("phi (°)", "d (nm)")
+    assert_allclose(drawn_points(ax, TRUTH), np.column_stack([np.degrees(values[:, 0]), X[:, 1]]))
+
+
+def test_fast_exchange_is_drawn_as_shares_of_time(ax):
+    labels = np.r_[np.tile([0, 1, 1, 1], 5000), np.tile([0, 0, 0, 1], 5000)]
+    labels[123] = 2
+    plot.timeline(labels, np.tile(np.arange(20_000), 2), replica=np.arange(40_000) // 20_000, ax=ax)
+    first, second, rare = (band.get_data() for band in ax.patches)
+    thickness = (first.values - first.baseline) / (
+        first.values - first.baseline + second.values - second.baseline
+    )
+    assert_allclose(thickness, np.repeat([0.25, 0.75], 100), atol=0.01)
+    assert np.flatnonzero(rare.values > rare.baseline).tolist() == [0]
+    assert (first.edges[-1], ax.lines[0].get_xdata()[0]) == (39_999, 19_999.5)
+
+
+def test_populations(ax):
+    found = rhodelta.thermodynamics.populations(TRUTH, 1 + TRUTH, replica=np.arange(240) // 120)
+    plot.populations(found, ax=ax)
+    assert_allclose([bar.get_height() for bar in ax.patches], [100 / 6, 200 / 6, 50])
+    assert_allclose(
+        [np.ptp(bar[:, 1]) for bar in ax.collections[0].get_segments()], 200 * found.errors
+    )
+    assert_allclose(ax.lines[-1].get_ydata(), 100 * found.by_replica.ravel())
+
+
+def test_the_free_energy_surface_outlines_each_state(ax):
+    rng, states = np.random.default_rng(0), np.arange(4000) % 2
+    middles = np.array([[-60, -45], [60, 100]])
+    angles = np.radians(middles[states] + rng.normal(scale=12, size=(4000, 2)))
+    plot.free_energy_surface(states, angles, period=2 * np.pi, temperature=300, ax=ax)
+    assert_allclose([ax.get_xlim(), ax.get_ylim()], [[-180, 180]] * 2)
+    assert ax.figure.axes[1].get_ylabel() == "free energy (kJ/mol)"
+    surface, *outlines = ax.collections
+    assert surface.get_paths()[0].contains_points(middles).all()
+    inside = [outline.get_paths()[0].contains_points(middles) for outline in outlines]
+    assert_array_equal(inside, np.eye(2))

@@ -16,6 +16,7 @@ from ._arrays import count_points
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9
 _FEWEST_PER_CLUSTER = 20
+_VALUES_PER_BLOCK = 2**22
 # The most clusters that a figure gives a row each, and that share one table of distances.
 MOST_SHOWN, _MOST_TABLED = 100, 1000
 # Among very many clusters, each is compared only with this many.
@@ -92,6 +93,32 @@ def distances_between(
     n = count_points(matrix.shape, "precomputed")
     low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
     return np.where(low == high, 0, matrix[low * (2 * n - low - 3) // 2 + high - 1])
+
+
+def predicted(model: Any, X: ArrayLike, fitted: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """Yield the labels of all points, block by block, from a model that was fitted on some."""
+    X = np.asarray(X)
+    is_matrix = model.metric == "precomputed"
+    n = count_points(X.shape, model.metric)
+    step = max(1, _VALUES_PER_BLOCK // (len(fitted) if is_matrix else X[0].size))
+    for start in range(0, n, step):
+        rows = np.arange(start, min(n, start + step))
+        yield model.predict(distances_between(X, rows, fitted) if is_matrix else X[rows])
+
+
+def nearest_among(X: ArrayLike, points: NDArray[np.intp], **params: Any) -> NDArray[np.intp]:
+    """Return for each point the place, among some `points`, of the one nearest to it."""
+    # With every distinct point as a centre, a prediction names the nearest point.
+    finder = rhodelta.DPC(min_delta=0, **params)
+    finder.fit(subset(X, points, finder.metric))
+    centers = np.concatenate(list(predicted(finder, X, points)))
+    return np.asarray(finder.center_indices_[centers], dtype=np.intp)
+
+
+def subset(X: ArrayLike, points: NDArray[np.intp], metric: str) -> NDArray[Any]:
+    """Return the input that holds only some points."""
+    X = np.asarray(X)
+    return distances_between(X, points, points) if metric == "precomputed" else X[points]
 
 
 def largest_cluster_distances(model: Any, X: ArrayLike) -> ClusterDistances:
@@ -192,10 +219,15 @@ def _thinned(labels: NDArray[np.intp], budget: int) -> tuple[NDArray[np.intp], i
     cap = max(_FEWEST_PER_CLUSTER, budget // len(sizes))
     if sizes.sum() <= budget or sizes.max() <= cap:
         return labels, None
+    return at_most(labels, cap), cap
+
+
+def at_most(labels: NDArray[np.intp], cap: int) -> NDArray[np.intp]:
+    """Turn all but a fixed random `cap` points of each cluster into noise."""
     # Random, because even steps could keep time with a periodic trajectory.
     shuffled = np.random.default_rng(0).permutation(len(labels))
     order = shuffled[np.argsort(labels[shuffled], kind="stable")]
     rank = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
     sample = labels.copy()
     sample[order[rank >= cap]] = -1
-    return sample, cap
+    return sample

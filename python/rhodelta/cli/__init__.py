@@ -55,7 +55,7 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
-        return f"{str(error) or 'out of memory'}; --stride keeps fewer points"
+        return f"{str(error) or 'out of memory'}; --stride and --fit-stride take fewer points"
     if isinstance(error, ValueError):
         from ..io import ReadError
 

@@ -33,6 +33,12 @@ def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
     return parse
 
 
+def _from_zero(text: str) -> int:
+    if (value := int(text)) < 0:
+        raise ValueError(text)
+    return value
+
+
 def _integers(text: str) -> list[int]:
     return [int(word) for word in text.split(",")]
 
@@ -66,6 +72,18 @@ def _count(help: str) -> Option:
 
 def _number(help: str) -> Option:
     return _value("X", help, float, "a number")
+
+
+def _amount(metavar: str, help: str) -> Option:
+    return _value(metavar, help, _positive(float), "a positive number")
+
+
+def _files(help: str) -> Option:
+    return {
+        "metavar": "FILE",
+        "help": f"{help}; may be repeated, input by input",
+        "action": "append",
+    }
 
 
 def _choice(help: str, *choices: str) -> Option:
@@ -217,11 +235,17 @@ READING = {
     )
     | {"metavar": "NAME"},
     "stride": _count("use every Nth row or frame"),
+    "skip_frames": _value(
+        "N", "leave out the first N rows or frames of each input", _from_zero, "a whole number"
+    ),
     "columns": _value(
         "LIST", "the features: names, patterns or positions from 1, as in a,phi*,5-8"
     ),
     "ignore": _value("LIST", "columns to leave out"),
     "name_column": _value("COLUMN", "the column of row names"),
+    "weight_column": _value("COLUMN", "each point's weight, in the fit and in the populations"),
+    "bias_column": _value("COLUMN", "the bias in kJ/mol, to reweight populations; a list is added"),
+    "colvar": _files("the file with those two columns, if the input has none"),
     "drop_missing": _flag("leave out rows with a missing value"),
     "header": _switch("whether the first row names the columns"),
     "comments": _switch("whether a line that starts with # is a comment even with a row's values"),
@@ -231,8 +255,13 @@ READING = {
     "encoding": _value("NAME", "of a text file (default: UTF-8)"),
 }
 ATOMS = {
-    "structure": _value("FILE", "the file that names the atoms: .tpr, .gro, .pdb, .psf, ..."),
-    "select": _value("ATOMS", "MDAnalysis selection to compare (default: the backbone)"),
+    "structure": _files("the file that names the atoms: .tpr, .gro, .pdb, .psf, ..."),
+    "select": _value(
+        "ATOMS", "MDAnalysis selection to compare (default: the backbone, or heavy atoms)"
+    ),
+    "superpose": _value("ATOMS", "superpose on these, as for a ligand (default: those compared)"),
+    "no_superpose": _flag("compare the frames as they lie"),
+    "dihedrals": _flag("cluster the backbone's phi and psi, and not coordinates"),
     "mass_weighted": _flag("weight the RMSD by mass, as gmx rms does"),
     "unwrap": _switch("whether to mend molecules split across the periodic box"),
 }
@@ -244,20 +273,30 @@ _PREPARING = {
         _periods,
         "numbers",
     ),
+    "units": _value("LIST", "for the figures, the unit of all features, or of each: nm,nm,K"),
     "atom_weights": _value("FILE", "one weight for each atom, for the RMSD"),
     "truth": _value("WHERE", "known labels to score against: a column of the input, or a file"),
 }
 _FRAMES = {
-    "trajectory": _value("FILE", "the trajectory that a matrix or table was computed from"),
+    "trajectory": _files("the trajectory that a matrix or table was computed from"),
     "input_stride": _count("the input holds every Nth frame, as after gmx rms -skip N"),
     "write_trajectory": _flag("also write the reordered trajectory"),
     "write_select": _value("ATOMS", "the atoms to write (default: all)"),
+}
+STATES = {
+    "fit_stride": _count("fit on every Nth point, and label them all"),
+    "temperature": _amount("K", "in kelvin, for --bias and for free energies in kJ/mol"),
+    "kinetics": _switch(
+        "whether the rows are in time order (default: if they have times or frames)"
+    ),
+    "timestep": _amount("X", "the time from one row or frame of the input to the next"),
+    "time_unit": _value("NAME", "the unit of time (default: the file's, or ps for --timestep)"),
 }
 _RUNNING = {
     "overwrite": _flag("replace earlier results in DIR"),
     "figures": _switch("whether to draw figures (default: if matplotlib is installed)"),
     "figure_format": _choice("(default: png)", "png", "pdf", "svg"),
-    "vmax": _value("X", "top of the matrices' colour scale", _positive(float), "a positive number"),
+    "vmax": _amount("X", "top of the matrices' colour scale"),
     "n_jobs": _value("N", "threads (default: all cores)", int),
     "verbose": _flag("show progress even when not on a terminal"),
     "quiet": _flag("print only warnings and errors"),
@@ -266,8 +305,10 @@ _RUNNING = {
 _GROUPS = {
     "reading the input": READING | _PREPARING,
     "molecular dynamics": ATOMS | _FRAMES,
+    "long runs, populations and kinetics": STATES,
     "output": _RUNNING,
 }
+_SHORTENED = {"weight_column": "weights", "bias_column": "bias"}
 _ALIASES = {
     "n_clusters": ["-k"],
     "structure": ["-s"],
@@ -303,13 +344,15 @@ def make_parser() -> argparse.ArgumentParser:
             name,
             help=summary,
             description=f"{estimator}: {summary}.",
-            usage="%(prog)s INPUT -o DIR [options]",
+            usage="%(prog)s INPUT [INPUT ...] -o DIR [options]",
             allow_abbrev=False,
         )
         command.add_argument(
             "input",
             metavar="INPUT",
-            help="table, .npy, gmx rms matrix, .xvg, COLVAR, PHYLIP matrix or trajectory",
+            nargs="+",
+            help="table, .npy, gmx rms matrix, .xvg, COLVAR, PHYLIP matrix or trajectory; several "
+            "are replicas",
         )
         command.add_argument("-o", "--output", metavar="DIR", required=True, help="results folder")
         for title, options in ({estimator: parameters} | _GROUPS).items():
@@ -333,4 +376,4 @@ def as_option(key: str, value: object) -> str:
 
 
 def _dashed(key: str) -> str:
-    return "--" + key.replace("_", "-")
+    return "--" + _SHORTENED.get(key, key).replace("_", "-")

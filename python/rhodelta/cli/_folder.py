@@ -14,14 +14,18 @@ SUMMARY = "summary.json"
 # The layout of the summary. One that gives none has the first.
 SUMMARY_FORMAT = 1
 # The names of results, as patterns.
-TABLES = r"(labels|clusters|ordering)\.csv|clusters\.ndx|summary\.json"
+TABLES = r"(labels|clusters|ordering)\.csv|summary\.json"
+INDEX, REPLICA_INDICES = r"clusters\.ndx", r"clusters_replica_\d+\.ndx"
+TRANSITIONS = r"transitions\.csv"
 STRUCTURES = r"representative_\d+\.pdb"
 REORDERED = r"reordered\.(xtc|trr|dcd)"
 FIGURES = (
     "(clusters|decision_graph|basin_tree|reordered_matrix|stencil|cutoff_scores|cluster_distances"
     r"|timeline|confusion_matrix)\."
 )
-_RESULT = re.compile("|".join([TABLES, STRUCTURES, REORDERED, FIGURES + "(png|pdf|svg)"]))
+STATE_FIGURES = r"(populations|free_energy_surface)\."
+_OTHERS = (TABLES, INDEX, REPLICA_INDICES, TRANSITIONS, STRUCTURES, REORDERED)
+_RESULT = re.compile("|".join([*_OTHERS, f"({FIGURES}|{STATE_FIGURES})(png|pdf|svg)"]))
 
 
 class Draft:

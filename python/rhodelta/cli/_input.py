@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import Namespace
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,36 +11,64 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..io import Dataset, ReadError, Trajectory, read, read_labels
+from ..io import Dataset, ReadError, Replica, Trajectory, read, read_labels
+from ..io._read import one_for_each
 from ._arguments import ATOMS, READING
+
+# As PLUMED and Colvars name a bias, and the weights that are made from one.
+BIAS = re.compile(r"(.*[._])?r?bias|(?-i:E_.*)", re.I)
+_LOG_WEIGHTS = re.compile(r"(.*\.)?log_?weights?", re.I)
 
 
 @dataclass(frozen=True)
 class Input:
     """The data, and how its points are numbered in every output.
 
-    `numbers` counts from 0 in the whole file, or in the trajectory that the file came from.
+    `numbers` counts from 0 in the point's file, or in the trajectory that the file came from, and
+    `overall_numbers` counts on through all the inputs. `unscaled` is the data before
+    ``--standardize``. There is a trajectory for each input, or none.
     """
 
     data: Dataset
+    unscaled: Dataset
     numbers: NDArray[np.intp]
+    overall_numbers: NDArray[np.intp]
     unit: str
-    trajectory: Trajectory | None
+    trajectories: list[Trajectory]
+    in_time_order: bool
 
-    def positions(self, numbers: list[int]) -> list[int]:
-        """Return where the points with these numbers lie in the data."""
-        absent = np.setdiff1d(numbers, self.numbers)
-        if absent.size:
-            raise ValueError(f"{self.unit} {absent[0]} is not among the points that were read")
-        return [int(position) for position in np.searchsorted(self.numbers, numbers)]
+    @property
+    def clock(self) -> NDArray[np.float64] | None:
+        """The points' times, if they are good for measuring lifetimes."""
+        return self.data.time if _advances(self.data) else None
+
+    @property
+    def unused_bias(self) -> list[str]:
+        """The columns that show a run to be biased, unless it has weights."""
+        data = self.data
+        if data.weights is not None or data.bias is not None or not self.in_time_order:
+            return []
+        # Colvars' energies are never features, so a feature E_1 is something else.
+        features = [column for column in data.columns if not column.startswith("E_")]
+        columns = [*data.left_out, *features]
+        return [c for c in columns if BIAS.fullmatch(c) or _LOG_WEIGHTS.fullmatch(c)]
+
+    def frames(self, points: NDArray[np.intp]) -> list[tuple[Trajectory, int]]:
+        """Return the trajectory and the frame of some points."""
+        replica = self.data.replica
+        sources = np.zeros_like(points) if replica is None else replica[points]
+        pairs = zip(sources.tolist(), self.numbers[points].tolist(), strict=True)
+        return [(self.trajectories[source], frame) for source, frame in pairs]
 
 
 def load(arguments: Namespace, progress: bool) -> Input:
-    """Read the input, the known labels and the trajectory, and check that they belong together."""
+    """Read the inputs, the known labels and the trajectories, and check that they agree."""
     given = vars(arguments)
     options = {key: given[key] for key in (READING | ATOMS) if key in given}
+    if options.pop("no_superpose", False) and options.setdefault("superpose", False):
+        raise ValueError("give only one of --superpose and --no-superpose")
     # These describe the trajectory, which need not be the input.
-    companion = {}
+    companion: dict[str, Any] = {}
     if arguments.trajectory:
         companion = {key: options.pop(key) for key in ("structure", "unwrap") if key in options}
     truth_file = arguments.truth if arguments.truth and Path(arguments.truth).is_file() else None
@@ -56,25 +85,69 @@ def load(arguments: Namespace, progress: bool) -> Input:
         raise
     if truth_file:
         data = replace(data, truth=read_labels(truth_file, data, encoding=options.get("encoding")))
-    data = _prepared(data, arguments)
+    unscaled = _prepared(_timed(data, arguments), arguments)
+    data = unscaled.standardized() if arguments.standardize else _checked_for_scale(unscaled)
 
-    step, trajectory = arguments.input_stride or 1, data.trajectory
-    if trajectory is not None and (arguments.trajectory or arguments.input_stride):
+    step, trajectories = arguments.input_stride or 1, _trajectories(data, arguments, companion)
+    from_md = data.n_atoms or data.source.startswith(("GROMACS", "PLUMED", "Colvars"))
+    unit = "frame" if from_md or trajectories or step > 1 else "row"
+    in_time_order = arguments.kinetics
+    if in_time_order is None:
+        of_a_run = ("skip_frames", "bias_column", "timestep", "temperature")
+        in_time_order = unit == "frame" or _advances(data) or data.replica is not None
+        in_time_order |= any(given.get(key) for key in of_a_run) or _counts_frames(data)
+    # Inputs of one frame each, such as docked poses, are no runs.
+    in_time_order &= len(data.rows) > max(1, len(data.replicas))
+    numbers = data.rows * step, data.overall_rows * step
+    return Input(data, unscaled, *numbers, unit, trajectories, in_time_order)
+
+
+def _advances(data: Dataset) -> bool:
+    """Time may start again, but where it mostly stands still the rows are not one run's."""
+    if data.time is None:
+        return False
+    steps = np.diff(data.time)[slice(None) if data.replica is None else np.diff(data.replica) == 0]
+    return bool(2 * np.sum(steps > 0) > len(steps))
+
+
+def _counts_frames(data: Dataset) -> bool:
+    counters = (column for column, role in data.left_out.items() if role == "index")
+    return any(re.match(r"frame|step|snapshot", column, re.I) for column in counters)
+
+
+def _timed(data: Dataset, arguments: Namespace) -> Dataset:
+    if arguments.timestep:
+        data = replace(data, time=data.rows * arguments.timestep, time_unit="ps")
+    if arguments.time_unit and data.time is None:
+        raise ValueError("--time-unit names the unit of times, and there are none; add --timestep")
+    return replace(data, time_unit=arguments.time_unit or data.time_unit)
+
+
+def _trajectories(data: Dataset, arguments: Namespace, options: dict[str, Any]) -> list[Trajectory]:
+    """Return the trajectories to write frames from, once it is sure that they can be written."""
+    inputs = data.replicas or [Replica("the input", data.n_rows, data.trajectory)]
+    trajectories = [trajectory for *_, trajectory in inputs if trajectory is not None]
+    if trajectories and (arguments.trajectory or arguments.input_stride):
         raise ValueError("--trajectory and --input-stride are for inputs made from a trajectory")
     if arguments.trajectory:
-        trajectory = Trajectory(arguments.trajectory, **companion)
-        if len(range(0, len(trajectory), step)) != data.n_rows:
-            raise ValueError(
-                f"{arguments.trajectory} has {len(trajectory):,} frames but the input has "
-                f"{data.n_rows:,} rows; if these are every Nth frame, pass --input-stride N"
-            )
-    if trajectory is not None:
-        trajectory.atoms(arguments.write_select or "all")
-    elif arguments.write_trajectory or arguments.write_select:
+        paths = one_for_each(arguments.trajectory, len(inputs), "trajectory")
+        structures = one_for_each(options.get("structure"), len(inputs), "structure", shared=True)
+        for (name, n_rows, _), path, structure in zip(inputs, paths, structures, strict=True):
+            trajectories.append(Trajectory(path, structure, options.get("unwrap", False)))
+            if len(range(0, n := len(trajectories[-1]), arguments.input_stride or 1)) != n_rows:
+                raise ValueError(
+                    f"{path} has {n:,} frames but {name} has {n_rows:,} rows; if these are every "
+                    "Nth frame, pass --input-stride N"
+                )
+    if not trajectories and (arguments.write_trajectory or arguments.write_select):
         raise ValueError("there is no trajectory to write from; name one with --trajectory")
-    from_md = data.metric == "rmsd" or data.source.startswith(("GROMACS", "PLUMED", "Colvars"))
-    unit = "frame" if from_md or trajectory is not None or step > 1 else "row"
-    return Input(data, data.rows * step, unit, trajectory)
+    sizes = {len(trajectory.atoms(arguments.write_select or "all")) for trajectory in trajectories}
+    if len(sizes) > 1 and arguments.write_trajectory:
+        raise ValueError(
+            f"the replicas have from {min(sizes):,} to {max(sizes):,} atoms, which one trajectory "
+            "cannot hold; choose the common ones with --write-select"
+        )
+    return trajectories
 
 
 def _prepared(data: Dataset, arguments: Namespace) -> Dataset:
@@ -88,11 +161,20 @@ def _prepared(data: Dataset, arguments: Namespace) -> Dataset:
         changes["period"] = period if period.any() else None
     if arguments.atom_weights:
         if data.metric != "rmsd" or data.atom_weights is not None:
-            raise ValueError("--atom-weights is for coordinates, and in place of --mass-weighted")
+            raise ValueError(
+                "--atom-weights is for coordinates that are superposed pair by pair, and in place "
+                "of --mass-weighted"
+            )
         changes["atom_weights"] = np.loadtxt(arguments.atom_weights, ndmin=1)
-    data = replace(data, **changes)
-    if arguments.standardize:
-        return data.standardized()
+    if arguments.units is not None:
+        units, count = tuple(arguments.units.split(",")), len(data.columns) or 1
+        if len(units) not in (1, count):
+            raise ValueError(f"--units takes one name, or one for each of the {count} features")
+        changes["units"] = units * (count // len(units))
+    return replace(data, **changes)
+
+
+def _checked_for_scale(data: Dataset) -> Dataset:
     if len(data.columns) > 1 and data.metric != "cosine":
         with np.errstate(all="ignore"):  # The estimator reports values that are not finite.
             variances = data.X[:: 1 + data.X.size // 1_000_000].var(axis=0, dtype=np.float64)

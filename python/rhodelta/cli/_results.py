@@ -12,14 +12,21 @@ from numpy.typing import NDArray
 
 import rhodelta
 
-from .. import scores
-from .._summary import CANDIDATES, largest_cluster_distances, nearest_clusters, ordering_of
+from .. import kinetics, scores, thermodynamics
+from .._summary import (
+    CANDIDATES,
+    largest_cluster_distances,
+    metric_params,
+    nearest_clusters,
+    ordering_of,
+)
 from ..io import write_csv, write_ndx
-from ._arguments import ATOMS, READING
+from ..io._trajectory import write_frames
+from ._arguments import ATOMS, READING, STATES, as_option
+from ._fit import Fit
 from ._folder import SUMMARY, SUMMARY_FORMAT, Draft
 from ._input import Input
 
-_MOST_PRINTED = 20
 _CHOSEN = (
     "layer",
     "cutoff",
@@ -30,39 +37,59 @@ _CHOSEN = (
     "runs",
     "groups",
 )
-_SCORE_NAMES = ("accuracy", "ARI", "AMI", "V-measure", "Fowlkes-Mallows")
+# Each point's columns in labels.csv, with the model's attributes that hold them.
+_PEAKS = {"density": "density_", "delta": "delta_"}
+_CONFIDENCE = {"probability": "probabilities_", "outlier_score": "outlier_scores_"}
 
 
 class Results:
     """A fitted model together with the input that gives its points numbers and names."""
 
-    def __init__(self, points: Input, model: Any) -> None:
-        self.points, self.data, self.model = points, points.data, model
-        self.labels: NDArray[np.intp] = model.labels_
+    def __init__(self, points: Input, fit: Fit, temperature: float | None) -> None:
+        self.points, self.fit, self.temperature = points, fit, temperature
+        data, model, labels = points.data, fit.model, fit.labels
+        self.data, self.model, self.labels = data, model, labels
         self.layers: NDArray[np.intp] = getattr(model, "layers_", np.empty(0, np.intp))
-        self.centers = np.asarray(model.center_indices_, dtype=np.intp)
-        self.ordering = ordering_of(model)
-        self.distances = largest_cluster_distances(model, self.data.X)
-        self.nearest = nearest_clusters(model, self.data.X, self.distances)
-        truth = self.data.truth
-        self.scores = None if truth is None else scores.compare(truth, self.labels)
+        self.centers = fit.points[model.center_indices_]
+        self.ordering = fit.points[ordering_of(model)]
+        self.distances = largest_cluster_distances(model, fit.X)
+        self.nearest = nearest_clusters(model, fit.X, self.distances)
+        self.scores = None if data.truth is None else scores.compare(data.truth, labels)
+
+        self.weights = data.weights
+        if data.bias is not None and temperature:
+            unbiasing = thermodynamics.bias_weights(data.bias, temperature)
+            self.weights = unbiasing if data.weights is None else unbiasing * data.weights
+        runs: dict[str, Any] = {"replica": data.replica, "n_clusters": len(self.centers)}
+        self.populations = thermodynamics.populations(
+            labels, self.weights, temperature=temperature, **runs
+        )
+        self.kinetics = None
+        if points.in_time_order:
+            cores = kinetics.core_labels(labels, data.X, **metric_params(model))
+            # Frames are numbered as in the file, so that a stride does not shorten lifetimes.
+            time = points.numbers if points.clock is None else points.clock
+            self.kinetics = kinetics.count_visits(cores, time, **runs)
         self.clusters = self._describe_clusters()
 
+    @property
+    def time_unit(self) -> str:
+        """The unit of lifetimes, which is empty if the file does not name it."""
+        return f"{self.points.unit}s" if self.points.clock is None else self.data.time_unit
+
     def write_tables(self, draft: Draft) -> None:
-        """Write labels.csv, clusters.csv, ordering.csv and clusters.ndx."""
-        identity = self._identify(slice(None))
-        model = self.model
-        peaks = (
-            {"density": model.density_, "delta": model.delta_} if hasattr(model, "delta_") else {}
-        )
-        truth = {} if self.data.truth is None else {"truth": self.data.truth}
-        # Last, so that the other columns keep their places however many layers there are.
+        """Write labels.csv, clusters.csv, ordering.csv, transitions.csv and the index files."""
+        model, data = self.model, self.data
+        truth = {} if data.truth is None else {"truth": data.truth}
+        # After the others, so that those keep their places however many layers there are.
         layers = {f"layer_{number}": labels for number, labels in enumerate(self.layers)}
-        columns = identity | {"label": self.labels} | truth | peaks | layers
+        of_fit = self._attributes(_PEAKS) | layers | self._attributes(_CONFIDENCE)
+        columns = self._identify(slice(None)) | {"label": self.labels} | truth
+        columns |= {name: self.fit.spread_out(values) for name, values in of_fit.items()}
         write_csv(draft.file("labels.csv"), columns)
         write_csv(draft.file("clusters.csv"), self.clusters)
 
-        n = len(self.labels)
+        n = len(self.ordering)
         ordered = {"position": np.arange(n), **self._identify(self.ordering)}
         ordered["label"] = self.labels[self.ordering]
         if hasattr(model, "stencil_"):
@@ -70,101 +97,79 @@ class Results:
                 np.arange(n) - model.stencil_width_
             )
         write_csv(draft.file("ordering.csv"), ordered)
-        write_ndx(draft.file("clusters.ndx"), self.labels, self.points.numbers)
+
+        if self.kinetics is not None:
+            counts, rates = self.kinetics.transitions.tocoo(), self.kinetics.rates.tocoo()
+            moves: dict[str, Any] = {"from": counts.row, "to": counts.col, "count": counts.data}
+            moves["rate"] = rates.data
+            write_csv(draft.file("transitions.csv"), moves)
+        if data.replica is None:
+            write_ndx(draft.file("clusters.ndx"), self.labels, self.points.numbers)
+        for number in range(len(data.replicas)):
+            own, path = data.replica == number, draft.file(f"clusters_replica_{number}.ndx")
+            write_ndx(path, self.labels[own], self.points.numbers[own])
 
     def write_frames(self, draft: Draft, select: str, reordered: bool) -> None:
         """Write each cluster's representative structure, and perhaps every frame in order."""
-        trajectory, frames = self.points.trajectory, self.points.numbers
-        assert trajectory is not None
-        for cluster, center in enumerate(self.centers):
-            trajectory.write(draft.file(f"representative_{cluster}.pdb"), frames[center], select)
+        for cluster, frame in enumerate(self.points.frames(self.centers)):
+            write_frames(draft.file(f"representative_{cluster}.pdb"), [frame], select)
         if reordered:
-            suffix = trajectory.path.suffix.lower()
+            suffix = getattr(self.points.trajectories[0].path, "suffix", "").lower()
             name = "reordered" + (suffix if suffix in (".trr", ".dcd") else ".xtc")
-            trajectory.write(draft.file(name), frames[self.ordering], select)
+            write_frames(draft.file(name), self.points.frames(self.ordering), select)
 
     def write_summary(self, draft: Draft, arguments: Namespace) -> None:
         """Write summary.json, which lists the files written so far."""
         model, data = self.model, self.data
         chosen = {key: getattr(model, f"{key}_") for key in _CHOSEN if hasattr(model, f"{key}_")}
         if hasattr(model, "start_"):
-            chosen["start"] = self.points.numbers[model.start_]
-        chosen["centers"] = self.points.numbers[self.centers]
-        keys = (*READING, *ATOMS, "standardize", "truth", "trajectory", "input_stride")
+            chosen["start"] = self.points.overall_numbers[self.fit.points[model.start_]]
+        chosen["centers"] = self.points.overall_numbers[self.centers]
+        keys = (*READING, *ATOMS, *STATES, "standardize", "truth", "trajectory", "input_stride")
+        options = {k: v for k, v in vars(arguments).items() if k in keys and v is not None}
+        # A file that is named once stands by itself, and not in a list.
+        options = {
+            k: v[0] if isinstance(v, list) and len(v) == 1 else v for k, v in options.items()
+        }
         summary = {
             "format": SUMMARY_FORMAT,
             "version": rhodelta.__version__,
             "method": arguments.method,
             "input": {
-                "path": arguments.input,
-                "options": {
-                    k: v for k, v in vars(arguments).items() if k in keys and v is not None
-                },
+                "path": arguments.input[0],
+                "paths": arguments.input,
+                "options": options,
                 "read_as": data.source,
                 "n_rows": data.n_rows,
                 "features": data.columns,
                 "not_features": data.left_out,
-                "notes": data.notes,
+                "notes": [*data.notes, *(line.message(as_option) for line in data.advice)],
             },
             "parameters": {k: v for k, v in model.get_params().items() if k != "verbose"},
             "chosen": chosen,
             "n_points": len(self.labels),
+            "n_fitted": len(self.fit.points),
+            "unused_bias": self.points.unused_bias,
+            "n_effective": self.populations.n_effective,
             "n_clusters": model.n_clusters_,
             "n_noise": np.sum(self.labels < 0),
             "distances_sampled_per_cluster": self.nearest.cap,
             "nearest_cluster_candidates": None if self.nearest.exhaustive else CANDIDATES,
             "scores": self.scores,
+            "kinetics": self._describe_run(),
             "files": sorted([SUMMARY, *draft.names]),
         }
         text = json.dumps(_plain(summary), indent=2, allow_nan=False)
         draft.file(SUMMARY).write_text(text + "\n", encoding="ascii")
 
-    def report(self) -> str:
-        """Return the short table of clusters for the terminal."""
-        n, count, noise = len(self.labels), len(self.centers), int(np.sum(self.labels < 0))
-        lines = [f"Found {count:,} cluster{'s' * (count != 1)} in {n:,} points"]
-        if noise:
-            lines[0] += f"; {noise:,} ({noise / n:.1%}) are noise"
-        if count:
-            table = pd.DataFrame(self.clusters).nlargest(_MOST_PRINTED, "size").sort_index()
-            if "representative_name" in table:
-                table["representative"] = table["representative_name"].astype(str).str[:30]
-            table["share"] = table["share"].map("{:.1%}".format)
-            table["spread"] = table["spread"].map("{:.4g}".format, na_action="ignore")
-            shown = ["cluster", "size", "share", "representative", "spread"]
-            if count > 1:
-                table["nearest"] = table["nearest_cluster"]
-                table["distance"] = table["nearest_distance"].map(
-                    "{:.4g}".format, na_action="ignore"
-                )
-                shown += ["nearest", "distance"]
-            lines.append(table[shown].to_string(index=False, col_space=8, na_rep=""))
-        if count > _MOST_PRINTED:
-            lines.append(f"... and {count - _MOST_PRINTED:,} smaller ones in clusters.csv")
-        if self.nearest.cap is not None:
-            lines.append(f"Distances are means over up to {self.nearest.cap:,} points a cluster")
-        if not self.nearest.exhaustive:
-            lines.append(
-                f"A cluster's nearest is sought among the {CANDIDATES} with the closest centres"
-            )
-        lines += [self._describe_layer(number) for number in range(len(self.layers))]
-        if self.scores is not None:
-            pairs = zip(_SCORE_NAMES, self.scores.values(), strict=True)
-            lines.append("Against the known labels: " + ", ".join(f"{k} {v:.3f}" for k, v in pairs))
-        return "\n".join(lines)
-
-    def _describe_layer(self, number: int) -> str:
-        labels = self.layers[number]
-        count, largest = int(labels.max()) + 1, np.bincount(labels + 1, minlength=2)[1:].max()
-        how = "shown above" if number == self.model.layer_ else f"--layer {number}"
-        return (
-            f"Layer {number}: {count:,} cluster{'s' * (count != 1)}, the largest with "
-            f"{largest / len(labels):.1%} of the points; {np.mean(labels < 0):.1%} noise ({how})"
-        )
+    def _attributes(self, names: dict[str, str]) -> dict[str, Any]:
+        found = {column: getattr(self.model, name, None) for column, name in names.items()}
+        return {column: values for column, values in found.items() if values is not None}
 
     def _identify(self, which: slice | NDArray[np.intp]) -> dict[str, Any]:
-        known = {self.points.unit: self.points.numbers, "name": self.data.names}
-        known["time"] = self.data.time
+        data, points = self.data, self.points
+        known: dict[str, Any] = {"replica": data.replica, points.unit: points.numbers}
+        known |= {"name": data.names, "time": data.time}
         return {key: values[which] for key, values in known.items() if values is not None}
 
     def _describe_clusters(self) -> dict[str, Any]:
@@ -181,7 +186,27 @@ class Results:
             "spread_deviation": nearest.deviations,
             "nearest_cluster": np.where(nearest.others < 0, "", nearest.others.astype(object)),
             "nearest_distance": nearest.gaps,
+            **self._describe_states(),
         }
+
+    def _describe_run(self) -> dict[str, Any] | None:
+        if (found := self.kinetics) is None:
+            return None
+        return {"time_unit": self.time_unit, "overlap": found.overlap, "drifts": found.drifts}
+
+    def _describe_states(self) -> dict[str, Any]:
+        found, timed, hot = self.populations, self.kinetics, self.temperature
+        columns = {
+            "population": found.shares,
+            "population_error": found.errors if timed else None,
+            "free_energy": found.free_energies if hot else None,
+            "free_energy_error": found.free_energy_errors if hot and timed else None,
+            "visits": timed and timed.visits,
+            "lifetime": timed and timed.lifetimes,
+        }
+        for number in range(len(self.data.replicas)):
+            columns[f"population_replica_{number}"] = found.by_replica[number]
+        return {name: values for name, values in columns.items() if values is not None}
 
 
 def _plain(value: Any) -> Any:

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from itertools import chain
 from pathlib import Path
-from typing import Any
-
-import rhodelta
 
 from .._extras import require
-from ._arguments import METHODS
+from ._arguments import as_option
 from ._console import say
-from ._figures import draw_figures
-from ._folder import FIGURES, REORDERED, STRUCTURES, TABLES, Folder
-from ._input import Input, load
+from ._figures import draw_figures, has_populations
+from ._fit import WEIGHTED, fit
+from ._folder import (
+    FIGURES,
+    INDEX,
+    REORDERED,
+    REPLICA_INDICES,
+    STATE_FIGURES,
+    STRUCTURES,
+    TABLES,
+    TRANSITIONS,
+    Folder,
+)
+from ._input import load
+from ._report import report
 from ._results import Results
 
 
@@ -23,29 +33,47 @@ def run(arguments: Namespace) -> None:
     tell = (lambda text: None) if arguments.quiet else say
     progress = bool(arguments.verbose or (sys.stderr.isatty() and not arguments.quiet))
     figures = _can_draw(arguments.figures)
-    keys = ("input", "truth", "trajectory", "structure", "atom_weights")
-    inputs = [Path(name) for key in keys if (name := getattr(arguments, key, None))]
     extension = arguments.figure_format or "png"
+    if "bias_column" in arguments and not arguments.temperature:
+        raise ValueError("--bias needs the run's --temperature, in kelvin")
+    if "weight_column" in arguments and arguments.method not in WEIGHTED:
+        methods = " and ".join(WEIGHTED)
+        raise ValueError(f"{arguments.method} cannot weight its points; {methods} take --weights")
 
-    folder = Folder(Path(arguments.output), bool(arguments.overwrite), inputs)
-    folder.reserve(f"{TABLES}|{FIGURES}{extension}" if figures else TABLES)
+    folder = Folder(Path(arguments.output), bool(arguments.overwrite), _files_read(arguments))
+    folder.reserve(f"{TABLES}|{REPLICA_INDICES if arguments.input[1:] else INDEX}")
+    if figures:
+        folder.reserve(FIGURES + extension)
     points = load(arguments, progress)
-    if points.trajectory is not None:
+    if points.trajectories:
         folder.reserve(f"{STRUCTURES}|{REORDERED}" if arguments.write_trajectory else STRUCTURES)
-    tell(f"Read {arguments.input}: {points.data}")
-    results = Results(points, _estimator(arguments, points, progress).fit(points.data.X))
+    if points.in_time_order:
+        folder.reserve(TRANSITIONS)
+    if figures and has_populations(points):
+        folder.reserve(STATE_FIGURES + extension)
+    names = arguments.input[0] if len(arguments.input) == 1 else f"{len(arguments.input)} inputs"
+    tell(f"Read {names}: {points.data.describe(as_option)}")
+    results = Results(points, fit(arguments, points, progress), arguments.temperature)
     # Only now, so that a run which is killed while it computes leaves nothing behind.
     with folder.staged() as draft:
         results.write_tables(draft)
-        if points.trajectory is not None:
+        if points.trajectories:
             select = arguments.write_select or "all"
             results.write_frames(draft, select, bool(arguments.write_trajectory))
         if figures:
             draw_figures(results, draft, extension, arguments.vmax, progress)
         results.write_summary(draft, arguments)
-    tell(results.report())
+    tell(report(results))
     missing = not figures and arguments.figures is None
     tell(f"Results are in {arguments.output}" + " (figures need: pip install matplotlib)" * missing)
+
+
+def _files_read(arguments: Namespace) -> list[Path]:
+    lists = (
+        getattr(arguments, key, None) for key in ("input", "trajectory", "structure", "colvar")
+    )
+    names = [arguments.truth, arguments.atom_weights, *chain.from_iterable(filter(None, lists))]
+    return [Path(name) for name in names if name]
 
 
 def _can_draw(asked: bool | None) -> bool:
@@ -58,15 +86,3 @@ def _can_draw(asked: bool | None) -> bool:
             raise
         return False
     return True
-
-
-def _estimator(arguments: Namespace, points: Input, progress: bool) -> Any:
-    name, _, options = METHODS[arguments.method]
-    params = {key: value for key, value in vars(arguments).items() if key in options}
-    for key in ("centers", "starts"):
-        if isinstance(params.get(key), list):
-            params[key] = points.positions(params[key])
-    if name == "DPCTF" and not points.data.columns:
-        raise ValueError("dpctf needs features, not distances or coordinates; the others take both")
-    estimator = getattr(rhodelta, name)
-    return estimator(**points.data.params, **params, n_jobs=arguments.n_jobs, verbose=progress)

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from ._dataset import Dataset, whole_file
 from ._errors import ReadError
+from ._frames import with_superposition
 from ._matrix import is_matrix, matrix_traits
 from ._options import Options
+from ._weights import weighting, weighting_roles
 
 
 def read_npy(path: Path, options: Options) -> Dataset:
@@ -19,6 +21,11 @@ def read_npy(path: Path, options: Options) -> Dataset:
     source, metric = "NumPy array", options.metric
     if X.dtype.kind not in "fiub" or X.ndim == 0 or X.size == 0:
         raise ReadError(f"an array of type {X.dtype} and shape {X.shape} holds no points")
+    is_frames = X.ndim == 3 and X.shape[2] == 3 and metric in (None, "rmsd")
+    if isinstance(options.superpose, str) or not (options.superpose or is_frames):
+        raise ReadError(
+            "needs a trajectory, or can be off for frames x atoms x 3", option="superpose"
+        )
     n = (1 + isqrt(1 + 8 * len(X))) // 2
     fits = X.ndim == 1 and n * (n - 1) // 2 == len(X)
     if fits and metric is None and X[:1000].min() >= 0:
@@ -28,29 +35,37 @@ def read_npy(path: Path, options: Options) -> Dataset:
     condensed = X.ndim == 1 and metric == "precomputed"
     if condensed and not fits:
         raise ReadError(f"no condensed distance matrix has {len(X):,} values")
-    if condensed or (X.ndim == 3 and X.shape[2] == 3 and metric in (None, "rmsd")):
-        for option in ("columns", "ignore"):
+    if condensed or is_frames:
+        for option in ("columns", "ignore", "weight_column", "bias_column"):
             if getattr(options, option) is not None:
                 content = "a condensed matrix" if condensed else "frames of atoms"
                 raise ReadError(f"is for features, but this array holds {content}", option=option)
         n = n if condensed else len(X)
-        return Dataset(X, metric or "rmsd", source, np.arange(n), n)
+        data = Dataset(X, metric or "rmsd", source, np.arange(n), n)
+        return data if condensed else with_superposition(data, options.superpose)
     if metric == "rmsd":
         raise ReadError("can be rmsd only for an array of frames x atoms x 3", option="metric")
     if X.ndim != 2:
         source, X = f"{source} of shape {X.shape}", X.reshape(len(X), -1)
 
     columns = every = [f"column {i + 1}" for i in range(X.shape[1])]
-    if options.columns is not None or options.ignore is not None:
-        ignored = set(options.resolve("ignore", every))
+    roles = weighting_roles(options, every)
+    known: dict[str, Any] = {"left_out": roles}
+    known |= weighting(roles, lambda names: _take(X, names).astype(np.float64))
+    if options.columns is not None or options.ignore is not None or roles:
+        ignored = {*options.resolve("ignore", every), *roles}
         chosen = every if options.columns is None else options.resolve("columns", every)
         columns = [column for column in chosen if column not in ignored]
         if not columns:
             raise ReadError("no column is left to cluster")
-        X = X.take([int(column.split()[1]) - 1 for column in columns], axis=1)
+        X = _take(X, columns)
     if is_matrix(X, metric):
-        return whole_file(X, "precomputed", source)
-    return whole_file(X, metric or "euclidean", source, columns=tuple(columns))
+        return whole_file(X, "precomputed", source, **known)
+    return whole_file(X, metric or "euclidean", source, columns=tuple(columns), **known)
+
+
+def _take(X: NDArray[Any], columns: list[str]) -> NDArray[Any]:
+    return X.take([int(column.split()[1]) - 1 for column in columns], axis=1)
 
 
 def read_gmx_matrix(path: Path, options: Options) -> Dataset:
@@ -61,6 +76,7 @@ def read_gmx_matrix(path: Path, options: Options) -> Dataset:
         if n and n * n * dtype.itemsize == size:
             X = np.memmap(path, dtype, mode="r", shape=(n, n))
             if all(matrix_traits(X)):
-                return whole_file(X, "precomputed", f"GROMACS RMSD matrix (nm, {dtype})")
+                source = f"GROMACS RMSD matrix (nm, {dtype})"
+                return whole_file(X, "precomputed", source, units=("nm",))
     cause = "the file is binary, but not a square, symmetric matrix from `gmx rms -bin`"
     raise ReadError(cause, "compare a trajectory with itself, with the same -skip and -skip2")

@@ -1,6 +1,7 @@
 """Read collective variables as PLUMED and Colvars write them."""
 
 import re
+from dataclasses import replace
 from math import pi
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def read_colvar(path: Path, options: Options) -> Dataset:
     roles |= {name: "bias or energy" for name in fields if _BIAS.fullmatch(name)}
     cells = Cells(path, options.encoding, Layout(fields, first.line))
     data = from_cells(cells, options, "PLUMED COLVAR file", roles, periods)
+    # The file does not say. This is PLUMED's unit unless its input chose another.
+    data = replace(data, time_unit="ps") if data.time is not None else data
     restarted = data.time is not None and bool((data.time[1:] <= data.time[:-1]).any())
     return data.noting(*["time repeats, as after a restart; every row was kept"] * restarted)
 

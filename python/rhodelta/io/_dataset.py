@@ -1,13 +1,25 @@
 """What every reader returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._units import common_unit
+from ._errors import Advice, Setting, as_keyword
 from ._trajectory import Trajectory
+
+PER_POINT = ("rows", "names", "time", "truth", "weights", "bias", "replica")
+
+
+class Replica(NamedTuple):
+    """One of several inputs: its name, its number of rows or frames, and its open trajectory."""
+
+    name: str
+    n_rows: int
+    trajectory: Trajectory | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,24 +32,35 @@ class Dataset:
     ----------
     X : ndarray
         Features (n, d), distances (n, n) or condensed, or coordinates (frames, atoms, 3).
+        Frames that must not be superposed pair by pair are flattened and scaled, so that their
+        Euclidean distance is their RMSD.
     metric, source : str
         The metric that suits `X`, and the kind of file in words.
     rows, n_rows : ndarray of shape (n,), int
-        Each point's row or frame in the file, from 0, and how many the file has. A stride or
+        Each point's row or frame in its file, from 0, and how many the files have. A stride or
         dropped rows leave gaps.
     names, time, truth : ndarray of shape (n,) or None
         Each point's name (text, or an integer where the file has nothing else), its time, and
         its known label, if a column was named for those.
-    columns : tuple of str
-        The name of each feature.
+    weights, bias : ndarray of shape (n,) or None
+        Each point's weight, and the bias on it, if a column was named for those.
+    replica, replicas : ndarray of shape (n,) or None, tuple of Replica
+        With several inputs, the one that each point came from, from 0, and the inputs.
+    columns, atoms : tuple of str
+        The name of each feature, or of each atom.
+    units, time_unit : tuple of str, str
+        The unit of each feature, or the one of coordinates or distances; and that of time.
+        They are empty where the file does not tell.
     left_out : dict
         The columns that are not features, each with the reason.
     period, atom_weights : ndarray or None
         The period of each feature, 0 for none; and each atom's mass, if that was asked for.
     trajectory : Trajectory or None
-        The open trajectory, to write frames from.
-    notes : tuple of str
-        Anything else that the reader decided.
+        The open trajectory, to write frames from. Each of several `replicas` has its own.
+    reference : ndarray of shape (atoms, 3) or None
+        The atoms on which every frame was superposed, if a selection was given for that.
+    notes, advice : tuple
+        Anything else that the reader decided, and the settings that may suit better.
     """
 
     X: NDArray[Any]
@@ -54,6 +77,15 @@ class Dataset:
     atom_weights: NDArray[np.float64] | None = None
     trajectory: Trajectory | None = None
     notes: tuple[str, ...] = ()
+    weights: NDArray[np.float64] | None = None
+    bias: NDArray[np.float64] | None = None
+    replica: NDArray[np.intp] | None = None
+    replicas: tuple[Replica, ...] = ()
+    atoms: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    time_unit: str = ""
+    reference: NDArray[Any] | None = None
+    advice: tuple[Advice, ...] = ()
 
     @property
     def params(self) -> dict[str, Any]:
@@ -61,12 +93,28 @@ class Dataset:
         params = {"metric": self.metric, "period": self.period, "atom_weights": self.atom_weights}
         return {name: value for name, value in params.items() if value is not None}
 
+    @property
+    def n_atoms(self) -> int:
+        """The number of atoms in a frame, or 0 if the points are not frames."""
+        return self.X.shape[1] if self.metric == "rmsd" else len(self.atoms)
+
+    @property
+    def unit(self) -> str:
+        """The unit of the distances between points, or "" if it is unknown or mixed."""
+        return "" if self.metric == "cosine" else common_unit(self.units, self.period)
+
+    @property
+    def overall_rows(self) -> NDArray[np.intp]:
+        """Each point's row, counted on through all the inputs."""
+        starts = np.cumsum([0, *(replica.n_rows for replica in self.replicas)])
+        return self.rows if self.replica is None else self.rows + starts[self.replica]
+
     def take(self, points: slice | NDArray[np.bool_]) -> Self:
         """Keep a slice or a mask of the points, each with its number, name, time and label."""
         if self.X.ndim == 1:
             raise ValueError("points cannot be left out of a condensed matrix: save it as a square")
         X = self.X[points][:, points] if self.metric == "precomputed" else self.X[points]
-        per_point = {name: getattr(self, name) for name in ("rows", "names", "time", "truth")}
+        per_point = {name: getattr(self, name) for name in PER_POINT}
         kept = {name: values[points] for name, values in per_point.items() if values is not None}
         return replace(self, X=X, **kept)
 
@@ -76,7 +124,7 @@ class Dataset:
         A periodic feature is measured around its circular mean, and its period is scaled with
         it. A constant feature becomes 0.
         """
-        if self.metric in ("precomputed", "rmsd"):
+        if self.metric == "precomputed" or self.n_atoms:
             raise ValueError("only features can be standardised, not distances or coordinates")
         X = self.X.astype(np.float64)
         if self.period is not None:
@@ -92,22 +140,34 @@ class Dataset:
         scale[scale == 0] = 1
         X /= scale
         period = None if self.period is None else self.period / scale
-        return replace(self, X=X, period=period).noting("standardised")
+        return replace(self, X=X, period=period, units=("σ",) * len(scale)).noting("standardised")
 
     def noting(self, *notes: str) -> Self:
         """Add lines to `notes`."""
         return replace(self, notes=self.notes + notes)
 
+    def advising(self, text: str, *settings: Setting) -> Self:
+        """Add a line to `advice`, with a ``{}`` for each keyword of `read` and its value."""
+        return replace(self, advice=(*self.advice, Advice(text, settings)))
+
     def __repr__(self) -> str:
+        return self.describe(as_keyword)
+
+    def describe(self, spell: Callable[[str, object], str]) -> str:
+        """Say how the input was read, with each keyword and value as `spell` writes them."""
         n = len(self.rows)
         if self.metric == "precomputed":
             shape = f"a distance matrix of {n:,} points"
-        elif self.metric == "rmsd":
-            shape = f"{n:,} frames of {self.X.shape[1]:,} atoms, compared by RMSD"
+        elif self.n_atoms:
+            shape = f"{n:,} frames of {self.n_atoms:,} atoms, compared by RMSD"
         else:
             d = self.X.shape[1]
             shape = f"{n:,} points with {d:,} feature{'s' * (d > 1)}, {self.metric} distance"
         lines = [f"{self.source}: {shape}"]
+        if self.replica is not None:
+            sizes = np.bincount(self.replica, minlength=len(self.replicas))
+            each = [f"{i} is {r.name} ({sizes[i]:,})" for i, r in enumerate(self.replicas)]
+            lines.append(f"replicas: {listed(each)}")
         if self.columns:
             lines.append(f"features: {listed(self.columns)}")
         if self.period is not None:
@@ -115,7 +175,7 @@ class Dataset:
             lines.append(f"periods: {listed([f'{c} {p:g}' for c, p in pairs if p])}")
         if left_out := [f"{column} ({role})" for column, role in self.left_out.items()]:
             lines.append(f"not features: {listed(left_out)}")
-        return "\n  ".join([*lines, *self.notes])
+        return "\n  ".join([*lines, *self.notes, *(line.message(spell) for line in self.advice)])
 
 
 def whole_file(X: NDArray[Any], metric: str, source: str, **known: Any) -> Dataset:

@@ -5,10 +5,27 @@ import gzip
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 Setting = tuple[str, object]
 STRUCTURE: Setting = ("structure", None)
 STRAY_QUOTE = ("a quote opens a cell and is not closed", "close or remove it")
+
+
+def as_keyword(key: str, value: object) -> str:
+    """Spell a setting as Python takes it."""
+    return f"{key}=" + ("" if value is None else repr(value))
+
+
+class Advice(NamedTuple):
+    """A text with a ``{}`` for each setting, which Python and the command spell differently."""
+
+    text: str
+    settings: tuple[Setting, ...]
+
+    def message(self, spell: Callable[[str, object], str]) -> str:
+        """Return the text, with each keyword and value as `spell` writes them."""
+        return self.text.format(*(spell(*setting) for setting in self.settings))
 
 
 class ReadError(ValueError):
@@ -37,16 +54,16 @@ class ReadError(ValueError):
     def message(self, spell: Callable[[str, object], str]) -> str:
         """Put the fields into one line, with each keyword and value as `spell` writes them."""
         cause = f"{spell(self.option, None)} {self.cause}" if self.option else self.cause
-        remedy = self.remedy.format(*(spell(*setting) for setting in self.settings))
+        remedy = Advice(self.remedy, self.settings).message(spell)
         place = f"{self.path}: " * bool(self.path) + f"line {self.line}: " * bool(self.line)
         return place + cause + f"; {remedy}" * bool(remedy)
 
     def __str__(self) -> str:
-        return self.message(lambda key, value: f"{key}=" + ("" if value is None else repr(value)))
+        return self.message(as_keyword)
 
 
 @contextmanager
-def faults_in(path: Path) -> Iterator[None]:
+def faults_in(path: Path | None) -> Iterator[None]:
     """Raise whatever is wrong with a file's content as a `ReadError` that names the file."""
     try:
         yield
@@ -56,5 +73,5 @@ def faults_in(path: Path) -> Iterator[None]:
             cause = f"this is not {getattr(error, 'encoding', 'such')} text"
             remedy = "save it as UTF-8, or name its encoding, as in {} or {}"
             fault = ReadError(cause, remedy, ("encoding", "cp1252"), ("encoding", "utf-16"))
-        fault.path = path
+        fault.path = fault.path or path
         raise fault.with_traceback(error.__traceback__) from error.__cause__

@@ -120,4 +120,4 @@ def _by_position(values: NDArray[Any], data: Dataset, has_header: bool) -> NDArr
     values = values[1:] if has_header else values
     if len(values) not in counts:
         raise ReadError(f"the file has {len(values):,} labels for {data.n_rows:,} rows")
-    return values[data.rows] if len(values) == data.n_rows else values
+    return values[data.overall_rows] if len(values) == data.n_rows else values

@@ -66,6 +66,8 @@ def drop_incomplete(data: Dataset) -> Dataset:
             worst = counts.argmax()
             counts -= missing[worst]
             counts[worst], keep[worst] = 0, False
+    for values in (data.weights, data.bias):
+        keep &= True if values is None else ~np.isnan(values)
     if keep.all():
         return data
     if not keep.any():

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from ._dataset import listed
 from ._errors import ReadError
@@ -13,14 +15,18 @@ Columns = str | int | Sequence[str | int]
 
 
 class Options(NamedTuple):
-    """The keywords of `read`, as documented there."""
+    """The keywords of `read` for one input, and the first input's `Dataset.reference`."""
 
     metric: str | None
     stride: int
+    skip_frames: int
     columns: Columns | None
     ignore: Columns | None
     name_column: str | int | None
     truth_column: str | int | None
+    weight_column: str | int | None
+    bias_column: Columns | None
+    colvar: File | None
     drop_missing: bool
     header: bool | None
     comments: bool | None
@@ -30,9 +36,19 @@ class Options(NamedTuple):
     encoding: str | None
     structure: File | None
     select: str | None
+    superpose: str | bool
+    dihedrals: bool
     mass_weighted: bool
     unwrap: bool | None
     verbose: bool
+    reference: NDArray[Any] | None
+
+    def kept(self, n_rows: int) -> slice:
+        """Return the rows or frames to keep."""
+        if self.skip_frames >= n_rows:
+            cause = f"{self.skip_frames:,} leaves none of the {n_rows:,} rows or frames"
+            raise ReadError(cause, option="skip_frames")
+        return slice(self.skip_frames, None, self.stride)
 
     def resolve(self, option: str, columns: Sequence[str]) -> list[str]:
         """Turn an option's names, patterns, positions from 1 and ranges into column names."""

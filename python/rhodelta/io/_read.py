@@ -1,8 +1,10 @@
 """Recognise a file and hand it to its reader."""
 
 import codecs
+import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +18,29 @@ from ._frames import read_trajectory
 from ._matrix import drop_incomplete
 from ._options import Columns, Options
 from ._phylip import read_phylip
+from ._replicas import joined, matched
 from ._table import read_table
 from ._text import PACKED, File, open_file
+from ._trajectory import in_memory
+from ._weights import BIAS, WEIGHTS, check_weighting, with_column
 from ._xvg import read_xvg
 
 _VECTORS = ("euclidean", "manhattan", "cosine", "precomputed")
-_COLUMNS = ("columns", "ignore", "drop_missing")
+_ALWAYS = ("format", "metric", "stride", "skip_frames", "colvar", "verbose")
+_WEIGHTING = {"weight_column": WEIGHTS, "bias_column": BIAS}
+_COLUMNS = ("columns", "ignore", "drop_missing", *_WEIGHTING)
+_ATOMS = ("structure", "select", "superpose", "dihedrals", "mass_weighted", "unwrap")
 _TEXT = (*_COLUMNS, "name_column", "truth_column", "encoding")
 _LAYOUT = ("header", "comments", "separator", "decimal", "skip_lines")
 # Each format's reader, the metrics that it can serve, and the options that it takes.
-_FORMATS: dict[str, tuple[Callable[[Path, Options], Dataset], tuple[str, ...], tuple[str, ...]]] = {
+_FORMATS: dict[str, tuple[Callable[[Any, Options], Dataset], tuple[str, ...], tuple[str, ...]]] = {
     "table": (read_table, _VECTORS, (*_TEXT, *_LAYOUT)),
     "xvg": (read_xvg, _VECTORS, _TEXT),
     "colvar": (read_colvar, _VECTORS, _TEXT),
-    "npy": (read_npy, (*_VECTORS, "rmsd"), _COLUMNS),
+    "npy": (read_npy, (*_VECTORS, "rmsd"), (*_COLUMNS, "superpose")),
     "phylip": (read_phylip, ("precomputed",), ("drop_missing", "encoding")),
     "gmx": (read_gmx_matrix, ("precomputed",), ()),
-    "trajectory": (read_trajectory, ("rmsd",), ("structure", "select", "mass_weighted", "unwrap")),
+    "trajectory": (read_trajectory, ("rmsd",), _ATOMS),
 }
 _FRAMES = "xtc|trr|tng|dcd|nc|ncdf|mdcrd|crdbox|trj|trz|pdb|ent|gro|xyz|mol2|gsd|h5md|lammpsdump"
 _REFUSED: dict[str, tuple[Any, ...]] = {
@@ -45,15 +53,19 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}
 
 
 def read(
-    path: File,
+    path: Any,
     *,
     format: str | None = None,
     metric: str | None = None,
     stride: int = 1,
+    skip_frames: int = 0,
     columns: Columns | None = None,
     ignore: Columns | None = None,
     name_column: str | int | None = None,
     truth_column: str | int | None = None,
+    weight_column: str | int | None = None,
+    bias_column: Columns | None = None,
+    colvar: File | Sequence[File] | None = None,
     drop_missing: bool = False,
     header: bool | None = None,
     comments: bool | None = None,
@@ -61,19 +73,23 @@ def read(
     decimal: str | None = None,
     skip_lines: int = 0,
     encoding: str | None = None,
-    structure: File | None = None,
+    structure: File | Sequence[File] | None = None,
     select: str | None = None,
+    superpose: str | bool = True,
+    dihedrals: bool = False,
     mass_weighted: bool = False,
     unwrap: bool | None = None,
     verbose: bool = False,
 ) -> Dataset:
-    """Read features, a distance matrix or a trajectory from a file.
+    """Read features, a distance matrix or a trajectory.
 
     Whatever is left at its default is worked out from the file.
 
     Parameters
     ----------
-    path : path-like
+    path : path-like, MDAnalysis Universe or AtomGroup, mdtraj Trajectory, or a list of them
+        Several are replicas: their points are laid end to end, and must match in their features
+        or atoms. Lengths are in Å, also where mdtraj has nm.
     format : {"table", "npy", "gmx", "xvg", "colvar", "phylip", "trajectory"}, optional
         "gmx" is the matrix that ``gmx rms -bin`` writes.
     metric : str, optional
@@ -81,11 +97,19 @@ def read(
         that it holds features.
     stride : int, default=1
         Keep every `stride`-th row or frame.
+    skip_frames : int, default=0
+        Leave out this many rows or frames at the start of each input, before the stride.
     columns, ignore : str, int or list of them, optional
         The columns to use as features, or to leave out: names, patterns ("phi*"), positions
         **from 1**, or ranges ("2-5"). One string may list several, with commas.
     name_column, truth_column : str or int, optional
         The column of row names, and the column of known labels.
+    weight_column, bias_column : str or int, optional
+        The column of the points' weights, and that of the bias on each frame. Several columns of
+        bias, given as for `columns`, are added up. Neither is a feature.
+    colvar : path-like, or one for each input, optional
+        A COLVAR file or table that holds those two columns, where the input does not. Unless its
+        rows keep step with the input's, it is matched by time.
     drop_missing : bool, default=False
         Leave out the rows that lack a value, instead of refusing the file.
     header, comments : bool, optional
@@ -98,11 +122,17 @@ def read(
         Lines to pass over at the top of a table.
     encoding : str, optional
         UTF-8, with or without a byte-order mark, unless given.
-    structure : path-like, optional
+    structure : path-like, or one for each input, optional
         The file that names a trajectory's atoms (.tpr, .gro, .pdb, .psf, ...).
     select : str, optional
         The atoms to compare, in MDAnalysis' selection language. The default is the backbone of
-        proteins and nucleic acids, or every atom of a lone small molecule.
+        proteins and nucleic acids, the heavy atoms of a lone small molecule, or the atom group.
+    superpose : str or bool, default=True
+        True superposes each pair of frames on the atoms that are compared. A selection, such as
+        a ligand's protein, superposes every frame once, by those atoms, on the first frame kept.
+        False compares frames as they lie.
+    dihedrals : bool, default=False
+        Take as features the angles φ and ψ, in degrees, of each selected residue that has both.
     mass_weighted : bool, default=False
         Weight the RMSD by mass, as ``gmx rms`` does.
     unwrap : bool, optional
@@ -124,14 +154,97 @@ def read(
     """
     separator = _SEPARATOR_NAMES.get(separator or "", separator)
     options = Options._make(map(locals().get, Options._fields))
-    with faults_in(path := Path(path)):
-        format = format or _recognise(path, options)
-        _check(format, options)
-        data = _FORMATS[format][0](path, options)
-        if stride > 1:
-            data = data.take(slice(None, None, stride)) if data.trajectory is None else data
-            data = data.noting(f"stride {stride}: {len(data.rows):,} of {data.n_rows:,} kept")
-        return drop_incomplete(data) if drop_missing and data.X.ndim == 2 else data
+    sources = list(path) if isinstance(path, list | tuple) else [path]
+    if sources[1:] and all(_is_trajectory_file(source, format, options) for source in sources):
+        # One frame of each shows a difference at once, and not after reading the others.
+        _read_all(sources, format, options._replace(stride=sys.maxsize, verbose=False))
+    data = _read_all(sources, format, options)
+    thinned = [f"the first {skip_frames:,}{' of each' * bool(data.replicas)} skipped"] * (
+        skip_frames > 0
+    )
+    thinned += [f"stride {stride}"] * (stride > 1)
+    kept = f"{', '.join(thinned)}: {len(data.rows):,} of {data.n_rows:,} kept"
+    return data.noting(kept) if thinned else data
+
+
+def one_for_each(files: Any, count: int, option: str, shared: bool = False) -> list[File | None]:
+    """Return each input's file, or None for all. A `shared` file may be given once for all."""
+    given = list(files) if isinstance(files, list | tuple) else [files]
+    if len(given) == 1 and (shared or files is None):
+        return given * count
+    if len(given) != count:
+        cause = f"names {len(given)} file{'s' * (len(given) != 1)} for {count} inputs"
+        raise ReadError(cause, "give one for each", option=option)
+    return given
+
+
+def _read_all(sources: list[Any], format: str | None, options: Options) -> Dataset:
+    names = _names(sources)
+    structures = one_for_each(options.structure, len(sources), "structure", shared=True)
+    colvars = one_for_each(options.colvar, len(sources), "colvar")
+    parts: list[Dataset] = []
+    for source, name, structure, colvar in zip(sources, names, structures, colvars, strict=True):
+        reference = parts[0].reference if parts else None
+        own = options._replace(structure=structure, colvar=colvar, reference=reference)
+        with faults_in(None if in_memory(source) and not sources[1:] else Path(name)):
+            data = _read_one(source, format, own)
+            parts.append(matched(data, [*parts, data][0], names[0]) if sources[1:] else data)
+    return joined(parts, names) if parts[1:] else parts[0]
+
+
+def _is_trajectory_file(source: Any, format: str | None, options: Options) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    with faults_in(Path(source)):
+        return (format or _recognise(Path(source), options)) == "trajectory"
+
+
+def _names(sources: list[Any]) -> list[str]:
+    """Name the inputs for messages, and refuse one that is given twice."""
+    if not sources:
+        raise ReadError("the list of inputs is empty")
+    names: dict[object, str] = {}
+    for number, source in enumerate(sources):
+        if not (in_memory(source) or isinstance(source, str | os.PathLike)):
+            kinds = "a path, a Universe, an AtomGroup, an mdtraj Trajectory or a list of them"
+            raise TypeError(f"read takes {kinds}, not {type(source).__name__}")
+        key = id(source) if in_memory(source) else os.path.realpath(source)
+        name = f"input {number}" if in_memory(source) else os.fspath(source)
+        if key in names:
+            raise ReadError(f"{name} is the same as {names[key]}", "give each replica once")
+        names[key] = name
+    return list(names.values())
+
+
+def _read_one(source: Any, format: str | None, options: Options) -> Dataset:
+    if in_memory(source):
+        format = "trajectory"
+    else:
+        source = Path(source)
+        format = format or _recognise(source, options)
+    wanted = {field: getattr(options, option) for option, field in _WEIGHTING.items()}
+    wanted = {field: columns for field, columns in wanted.items() if columns is not None}
+    if options.colvar is not None:
+        if not wanted:
+            settings = ("bias_column", None), ("weight_column", None)
+            raise ReadError("needs a column", "pass {} or {}", *settings, option="colvar")
+        options = options._replace(weight_column=None, bias_column=None)
+    elif wanted and format in ("trajectory", "gmx"):
+        cause = "this has no columns to take weights or a bias from"
+        raise ReadError(cause, "name the file that has with {}", ("colvar", None))
+    _check(format, options)
+    data = _FORMATS[format][0](source, options)
+    if data.trajectory is None and (options.stride > 1 or options.skip_frames):
+        data = data.take(options.kept(data.n_rows))
+    if options.drop_missing and data.X.ndim == 2:
+        data = drop_incomplete(data)
+    check_weighting(data)
+    if options.colvar is not None:
+        for field, columns in wanted.items():
+            with faults_in(Path(options.colvar)):
+                table = read(options.colvar, columns=columns, metric="euclidean")
+                data = with_column(data, table, field)
+    return data
 
 
 def _recognise(path: Path, options: Options) -> str:
@@ -168,9 +281,10 @@ def _check(format: str, options: Options) -> None:
         raise ReadError(f"must be one of {', '.join(_FORMATS)}, not {format!r}", option="format")
     _, metrics, accepted = _FORMATS[format]
     for name, default in (read.__kwdefaults__ or {}).items():
-        applies = name in ("format", "metric", "stride", "verbose", *accepted)
+        applies = name in (*_ALWAYS, *accepted)
         if not applies and not np.array_equal(getattr(options, name), default):
             raise ReadError(f"does not apply to a file read as {format!r}", option=name)
+    metrics = ("euclidean", "manhattan") if options.dihedrals else metrics
     if options.metric not in (None, *metrics):
         cause = f"{options.metric!r} does not suit this file, which takes {', '.join(metrics)}"
         raise ReadError(cause, option="metric")
@@ -180,6 +294,8 @@ def _check(format: str, options: Options) -> None:
         raise ReadError(f"{options.encoding!r} is not a known encoding") from None
     if options.stride < 1:
         raise ReadError(f"must be at least 1, not {options.stride}", option="stride")
+    if options.skip_frames < 0:
+        raise ReadError(f"must be at least 0, not {options.skip_frames}", option="skip_frames")
     if options.decimal not in (None, ".", ","):
         raise ReadError(f"must be '.' or ',', not {options.decimal!r}", option="decimal")
     if options.separator is not None and len(options.separator) != 1:

@@ -33,6 +33,8 @@ _RULES = [
     (NAME_HEADING, "whole", LABELS),
     (LABEL_HEADING, "whole", LABELS),
     (TIME_HEADING, "rising", TIME),
+    # As PLUMED names it, in a table that was made from a COLVAR file.
+    (re.compile(r".+\.r?bias"), "", "bias or energy"),
     (re.compile(r"date", re.I), "large", "date"),
     (re.compile(r"#|index|idx|frames?", re.I), "whole distinct", INDEX),
     (re.compile(rf"#|(?-i:[Nn][or]\.?)|({_ROW})([ _.]?({_NUMBER}))?", re.I), "whole rising", INDEX),
@@ -46,6 +48,18 @@ _QUANTITY = re.compile(
     r"(\d{1,3}([,.'\u2019\s]\d{3})+|\d+)([.,]\d+)?"
     r"(\s?[%$€£°]|\s[^\W\d]{1,4})?[)-]?"
 )
+
+
+def unit_of(heading: str) -> str:
+    """Return the unit in brackets at the end of a heading, if there is one."""
+    found = re.search(r"\s[(\[](?!\d)([^\s()\[\]]{1,12})[)\]]$", heading)
+    return found[1] if found else ""
+
+
+def time_unit(heading: str) -> str:
+    """Return the unit that the heading of a column of times names, if it does."""
+    found = re.search(rf"(?:^|[ _./(\[])({_TIME_UNIT}|weeks?|months?|years?)[)\]]?$", heading, re.I)
+    return found[1] if found else unit_of(heading)
 
 
 def role_of_numbers(heading: str, values: NDArray[np.float64], is_first: bool) -> str | None:

@@ -19,6 +19,7 @@ from ._options import Options
 from ._pairs import read_pairs
 from ._roles import IGNORED, INDEX, NAME_HEADING, NAMES, TEXT, TIME, TRUTH
 from ._text import open_file
+from ._weights import BIAS, WEIGHTS, weighting, weighting_roles
 
 _SUMMARY_ROW = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
 
@@ -48,7 +49,8 @@ def from_cells(
     if options.columns is not None:
         chosen = options.resolve("columns", cells.columns)
         # A pattern or a range may be narrowed by the options that name single columns.
-        features = [c for c in chosen if c in frame and roles.get(c) not in (IGNORED, TRUTH)]
+        taken = (IGNORED, TRUTH, WEIGHTS, BIAS)
+        features = [c for c in chosen if c in frame and roles.get(c) not in taken]
         others = frame.columns.difference(features, sort=False)
         roles = {column: roles.get(column, "not chosen") for column in others}
     if not features:
@@ -59,6 +61,8 @@ def from_cells(
     known: dict[str, Any] = {"names": names, "left_out": roles}
     if TIME in column_of:
         known["time"] = cells.numbers([column_of[TIME]], allow_missing=True)[:, 0]
+        known["time_unit"] = _roles.time_unit(column_of[TIME])
+    known |= weighting(roles, lambda columns: _weighting_numbers(cells, options, columns, roles))
     if TRUTH in column_of:
         known["truth"] = _as_labels(frame[column_of[TRUTH]])
     for column in (c for c in roles if c in frame and c not in cells.numeric):
@@ -88,6 +92,7 @@ def from_cells(
         return whole_file(X, "precomputed", source, **known)
     period = np.array([periods.get(column, 0.0) for column in features])
     known |= {"columns": tuple(features), "period": period if period.any() else None}
+    known["units"] = tuple(map(_roles.unit_of, features))
     return whole_file(X, options.metric or "euclidean", source, **known)
 
 
@@ -130,8 +135,27 @@ def _assign_roles(cells: Cells, options: Options, fixed: dict[str, str]) -> dict
     if name_column := _filled_column(cells, options, "name_column") or next(iter(ranked), None):
         roles[name_column] = NAMES
     roles |= dict.fromkeys(options.resolve("ignore", cells.columns), IGNORED)
+    roles |= weighting_roles(options, cells.columns)
     truth = _filled_column(cells, options, "truth_column")
     return roles | {truth: TRUTH} if truth else roles
+
+
+def _weighting_numbers(
+    cells: Cells, options: Options, columns: list[str], roles: dict[str, str]
+) -> NDArray[np.float64]:
+    try:
+        values = cells.numbers(columns, allow_missing=options.drop_missing)
+    except ReadError as error:
+        if "ignore" not in dict(error.settings):
+            raise
+        # Leaving the column out is no remedy here.
+        raise ReadError(error.cause, "correct it", line=error.line) from None
+    if roles[columns[0]] == WEIGHTS and (values < 0).any():
+        position = cells.columns.index(columns[0])
+        cells_read = ((row.line, row.cell(position)) for row in cells.rows())
+        line, cell = next(pair for pair in cells_read if re.match(r"-[0.,]*[1-9]", pair[1]))
+        raise ReadError(f"{columns[0]!r} holds {cell}", "weights cannot be negative", line=line)
+    return values
 
 
 def _filled_column(cells: Cells, options: Options, option: str) -> str | None:

@@ -34,7 +34,9 @@ def write_csv(path: File, columns: Mapping[str, ArrayLike]) -> None:
     """
     table = {}
     for heading, column in zip(as_spreadsheet_text(columns), columns.values(), strict=True):
-        values = np.asarray(column)
+        # An array of NumPy's would turn integers with gaps into floats.
+        gapped = isinstance(getattr(column, "dtype", None), pd.Int64Dtype)
+        values: Any = getattr(column, "array", column) if gapped else np.asarray(column)
         text = values.dtype.kind in "OUT"
         table[heading] = pd.Series(as_spreadsheet_text(values), dtype=object) if text else values
     pd.DataFrame(table).to_csv(path, index=False, lineterminator="\n")

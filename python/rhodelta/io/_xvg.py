@@ -1,6 +1,7 @@
 """Read the plot files of GROMACS' analysis tools (.xvg) and of cpptraj (.agr)."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from ._dataset import Dataset
 from ._errors import ReadError
 from ._layout import Layout
 from ._options import Options
-from ._roles import TIME, role_of_numbers
+from ._roles import TIME, role_of_numbers, unit_of
 from ._table import from_cells
 from ._text import is_word, read_commented
 
@@ -59,6 +60,9 @@ def read_xvg(path: Path, options: Options) -> Dataset:
     periods = dict.fromkeys(cells.columns, 360.0 if is_rama else _period(" ".join(y_labels)))
     periods[x] = 360.0 if is_rama else _period(x_label)
     data = from_cells(cells, options, "GROMACS .xvg file", roles, periods)
+    if data.columns and (unit := "°" if is_rama else unit_of(" ".join(["", *y_labels[:1]]))):
+        pairs = zip(data.columns, data.units, strict=True)
+        data = replace(data, units=tuple(own or unit * (column != x) for column, own in pairs))
     assumed = "the file gives no units, so no column is taken for an angle or an average"
     return data if is_rama or any(y_labels) else data.noting(assumed)
 

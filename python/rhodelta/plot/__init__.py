@@ -10,9 +10,11 @@ require("matplotlib")
 
 from ._matrices import cluster_distances, confusion_matrix, reordered_matrix  # noqa: E402
 from ._peaks import decision_graph  # noqa: E402
-from ._points import clusters, timeline  # noqa: E402
+from ._points import clusters  # noqa: E402
+from ._states import free_energy_surface, populations  # noqa: E402
 from ._stencil import cutoff_scores, stencil  # noqa: E402
 from ._style import cluster_colors  # noqa: E402
+from ._timeline import timeline  # noqa: E402
 from ._tree import basin_tree  # noqa: E402
 
 __all__ = [
@@ -23,6 +25,8 @@ __all__ = [
     "confusion_matrix",
     "cutoff_scores",
     "decision_graph",
+    "free_energy_surface",
+    "populations",
     "reordered_matrix",
     "stencil",
     "timeline",

@@ -26,11 +26,13 @@ from ._style import (
     ACCENT,
     axes,
     cluster_colors,
+    colorbar,
     labels_of,
     number_clusters,
     of_the_largest,
     thinned_ticks,
 )
+from ._units import with_unit
 
 _MOST_ANNOTATED = 16
 
@@ -41,6 +43,7 @@ def reordered_matrix(
     *,
     vmax: float | None = None,
     resolution: int = 1000,
+    unit: str = "",
     ax: Axes | None = None,
 ) -> Axes:
     """Show the distance matrix in the model's order, with a box round each cluster.
@@ -58,6 +61,8 @@ def reordered_matrix(
         The top of the colour scale. Lower it when outliers hide the clusters.
     resolution : int, default=1000
         The most points shown, evenly spaced along the order. Only their distances are computed.
+    unit : str, optional
+        The unit of distance, such as ``data.unit``.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -71,7 +76,7 @@ def reordered_matrix(
     ax = axes(ax)
     image = ax.imshow(matrix, vmin=0, vmax=vmax, extent=(0, n, n, 0))
     clipped = vmax is not None and vmax < matrix.max()
-    _colorbar(ax, image, "distance", extend="max" if clipped else "neither")
+    colorbar(ax, image, with_unit("distance", unit), extend="max" if clipped else "neither")
 
     if hasattr(model, "runs_"):
         runs = np.reshape(model.runs_, (-1, 2))
@@ -85,6 +90,7 @@ def reordered_matrix(
     strip = cluster_colors(labels[shown])[None]
     ax.imshow(strip, extent=(0, n, -0.005 * n, -0.045 * n), interpolation="nearest")
     ax.set(xlim=(0, n), ylim=(n, -0.045 * n), xlabel="position in the ordering")
+    ax.set_ylabel(ax.get_xlabel())
     ax.set_title("Reordered distances" + f" ({len(shown):,} of {n:,} points)" * (len(shown) < n))
     runs = runs[largest(runs[:, 1] - runs[:, 0])]
     owners = labels[order[runs.sum(axis=1) // 2]]
@@ -98,6 +104,7 @@ def cluster_distances(
     *,
     vmax: float | None = None,
     deviations: bool = False,
+    unit: str = "",
     ax: Axes | None = None,
 ) -> Axes:
     """Show the mean distance within each cluster (the diagonal) and between each two.
@@ -115,6 +122,8 @@ def cluster_distances(
         The top of the colour scale.
     deviations : bool, default=False
         Write the standard deviation under each mean. Values are written for up to 16 clusters.
+    unit : str, optional
+        The unit of distance, such as ``data.unit``.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -122,11 +131,13 @@ def cluster_distances(
     matplotlib.axes.Axes
     """
     labels_of(model)
-    return draw_cluster_distances(largest_cluster_distances(model, X), vmax, deviations, axes(ax))
+    return draw_cluster_distances(
+        largest_cluster_distances(model, X), vmax, deviations, unit, axes(ax)
+    )
 
 
 def draw_cluster_distances(
-    measured: ClusterDistances, vmax: float | None, deviations: bool, ax: Axes
+    measured: ClusterDistances, vmax: float | None, deviations: bool, unit: str, ax: Axes
 ) -> Axes:
     """Draw `cluster_distances` from distances that have been measured already."""
     clusters, total, means, spreads, cap = measured
@@ -136,7 +147,7 @@ def draw_cluster_distances(
         ax.text(0.5, 0.5, "no clusters", ha="center", transform=ax.transAxes)
         return ax
     image = ax.imshow(means, vmin=0, vmax=vmax)
-    _colorbar(ax, image, "mean distance")
+    colorbar(ax, image, with_unit("mean distance", unit))
     _name_cells(ax, clusters, clusters)
     ax.set(xlabel="cluster", ylabel="cluster")
     if len(means) <= _MOST_ANNOTATED:
@@ -174,7 +185,7 @@ def confusion_matrix(truth: ArrayLike, clustering: Any, *, ax: Axes | None = Non
     ax = axes(ax)
     shares = counts / sizes[rows, None]
     image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
-    _colorbar(ax, image, "share of the class")
+    colorbar(ax, image, "share of the class")
     _name_cells(ax, table.classes[rows], table.clusters[columns])
     classes = of_the_largest(len(rows), len(sizes), "classes, and their main clusters")
     title = f"Accuracy {table.accuracy:.1%}" + (classes or of_the_largest(len(columns), len(held)))
@@ -182,10 +193,6 @@ def confusion_matrix(truth: ArrayLike, clustering: Any, *, ax: Axes | None = Non
     if max(counts.shape) <= 1.5 * _MOST_ANNOTATED:
         _write_cells(ax, image, np.where(counts > 0, counts.astype(str), ""))
     return ax
-
-
-def _colorbar(ax: Axes, image: AxesImage, label: str, extend: str = "neither") -> None:
-    ax.figure.colorbar(image, ax=ax, label=label, extend=extend, fraction=0.046, pad=0.03)
 
 
 def _name_cells(ax: Axes, rows: NDArray[Any], columns: NDArray[Any]) -> None:

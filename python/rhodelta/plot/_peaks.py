@@ -8,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ._style import axes, cluster_colors, draw_points, fitted, number_clusters
+from ._units import with_unit
 
 
-def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
+def decision_graph(model: Any, *, unit: str = "", ax: Axes | None = None) -> Axes:
     """Plot each point's distance to a denser point against its density, and mark the centres.
 
     Centres stand out at the upper right, and outliers at the upper left. The density axis is
@@ -19,6 +20,8 @@ def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : fitted AutoPeaks, DPC, INSDPC or DPCTF
+    unit : str, optional
+        The unit of distance, such as ``data.unit``.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -43,6 +46,7 @@ def decision_graph(model: Any, *, ax: Axes | None = None) -> Axes:
         label="centres",
     )
     ax.margins(y=0.07)
-    ax.set(xlabel="density ρ", ylabel="distance to a denser point δ", title="Decision graph")
+    ax.set(xlabel="density ρ (relative)", title="Decision graph")
+    ax.set_ylabel(with_unit("distance to a denser point δ", unit), parse_math=False)
     number_clusters(ax, numbers, density[centers], delta[centers], offset=9)
     return ax

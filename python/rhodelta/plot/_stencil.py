@@ -8,11 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ._style import ACCENT, axes, cluster_colors, fitted, number_clusters
+from ._units import with_unit
 
 _SCORES = {"size_over_variance": "Σ size / variance", "inverse_variance": "Σ 1 / variance"}
 
 
-def stencil(model: Any, *, ax: Axes | None = None) -> Axes:
+def stencil(model: Any, *, unit: str = "", ax: Axes | None = None) -> Axes:
     """Plot Δd along the ordering, with the cut-off and the runs that stay below it.
 
     Each run is shaded and numbered as the cluster in which it ends up, so merged runs share a
@@ -21,6 +22,8 @@ def stencil(model: Any, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     model : fitted YACARE
+    unit : str, optional
+        The unit of distance, such as ``data.unit``.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -41,9 +44,9 @@ def stencil(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set(
         xlim=(-0.5, len(model.labels_) - 0.5),
         xlabel="position in the ordering (clusters are numbered above, runs below)",
-        ylabel="Δd",
         title=f"Δd and the cut-off, {model.cutoff_:.3g}",
     )
+    ax.set_ylabel(with_unit("Δd", unit), parse_math=False)
     heights = 0.975 - 0.03 * (np.arange(len(runs)) % 2) * (len(runs) > 20)
     middles = runs.mean(axis=1) - 0.5
     number_clusters(ax, owners, middles, heights, xycoords=full_height, fontweight="bold")
@@ -51,12 +54,14 @@ def stencil(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def cutoff_scores(model: Any, *, ax: Axes | None = None) -> Axes:
+def cutoff_scores(model: Any, *, unit: str = "", ax: Axes | None = None) -> Axes:
     """Plot the score of every cut-off that was tried, and mark the one in use.
 
     Parameters
     ----------
     model : fitted YACARE
+    unit : str, optional
+        The unit of distance, such as ``data.unit``.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -67,7 +72,11 @@ def cutoff_scores(model: Any, *, ax: Axes | None = None) -> Axes:
     ax = axes(ax)
     ax.plot(model.cutoffs_, scores, color="black", linewidth=1.2)
     ax.axvline(model.cutoff_, color=ACCENT, linestyle="--", label=f"cut-off {model.cutoff_:.3g}")
-    ylabel = _SCORES.get(model.criterion_, "score")
-    ax.set(xlabel="cut-off on Δd", ylabel=ylabel, title="Score of each cut-off")
+    ylabel = "agreement with AutoPeaks"
+    if model.criterion_ in _SCORES:
+        ylabel = with_unit(_SCORES[model.criterion_], unit and f"1/{unit}²")
+    ax.set_xlabel(with_unit("cut-off on Δd", unit), parse_math=False)
+    ax.set_ylabel(ylabel, parse_math=False)
+    ax.set_title("Score of each cut-off")
     ax.legend()
     return ax

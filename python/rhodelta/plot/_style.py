@@ -11,7 +11,7 @@ from matplotlib.colors import hsv_to_rgb
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from .._summary import MOST_SHOWN
+from .._summary import MOST_SHOWN, largest
 
 NOISE = (0.72, 0.72, 0.72)
 ACCENT = "#d62728"
@@ -42,6 +42,14 @@ def labels_of(clustering: Any) -> NDArray[np.intp]:
     if labels.ndim != 1 or labels.dtype.kind not in "iu":
         raise ValueError("give a fitted estimator, or one integer label per point")
     return labels.astype(np.intp)
+
+
+def largest_clusters(
+    labels: NDArray[np.intp], most: int = MOST_SHOWN
+) -> tuple[NDArray[np.intp], int]:
+    """Return the clusters that a figure has room for, and how many there are in all."""
+    numbers, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    return numbers[largest(sizes, most)], len(numbers)
 
 
 def cluster_colors(labels: ArrayLike) -> NDArray[np.float64]:
@@ -112,6 +120,12 @@ def number_clusters(
                 in_layout=False,
                 **style,
             )
+
+
+def colorbar(ax: Axes, image: Any, label: str, **style: Any) -> None:
+    """Put a colour scale beside the axes."""
+    bar = ax.figure.colorbar(image, ax=ax, fraction=0.046, pad=0.03, **style)
+    bar.set_label(label, parse_math=False)
 
 
 def of_the_largest(shown: int, total: int, what: str = "clusters") -> str:
