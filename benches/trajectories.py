@@ -87,6 +87,12 @@ def times(folder: Path, n_frames: int):
         ]
 
 
+def score(X: np.ndarray, truth: np.ndarray, labels: np.ndarray, params: dict) -> float:
+    clustered = np.flatnonzero(labels >= 0)
+    filled = labels[clustered][nearest_among(X, clustered, **params)]
+    return adjusted_rand_score(truth[truth >= 0], filled[truth >= 0])
+
+
 def scores(folder: Path):
     every = []
     for path in sorted(folder.glob("*.npz")):
@@ -95,14 +101,11 @@ def scores(folder: Path):
         stride = -(-len(stored["X"]) // MOST_SCORED)
         X, truth = stored["X"][::stride], stored["labels"][::stride]
         params = {"metric": "rmsd"} if X.ndim == 3 else {"period": float(stored["period"])}
-        every.append([])
-        for estimator in METHODS.values():
-            labels = estimator(**params).fit_predict(X)
-            clustered = np.flatnonzero(labels >= 0)
-            filled = labels[clustered][nearest_among(X, clustered, **params)]
-            every[-1].append(adjusted_rand_score(truth[truth >= 0], filled[truth >= 0]))
-        yield [f"`{path.stem}`", *(f"{score:.2f}" for score in every[-1])]
-    yield ["mean", *(f"{score:.2f}" for score in np.mean(every, axis=0))]
+        models = [estimator(**params).fit(X) for estimator in METHODS.values()]
+        best_layer = max(score(X, truth, labels, params) for labels in models[0].layers_)
+        every.append([best_layer, *(score(X, truth, model.labels_, params) for model in models)])
+        yield [f"`{path.stem}`", *(f"{value:z.2f}" for value in every[-1])]
+    yield ["mean", *(f"{value:z.2f}" for value in np.mean(every, axis=0))]
 
 
 def main() -> None:
@@ -113,7 +116,8 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="MDAnalysis")
     if arguments.score:
-        text = table(["run", *(f"`{name}`" for name in METHODS)], scores(arguments.score))
+        header = ["run", "`auto`, best layer", *(f"`{name}`" for name in METHODS)]
+        text = table(header, scores(arguments.score))
     else:
         header = ["frames", "options", "reading (plain loop)", "fit + labelling", "command"]
         with tempfile.TemporaryDirectory() as folder:
