@@ -2,11 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust python -name '*.rs' -o -name '*.py' -o -name '*.pyi' -o -name Cargo.toml)
+SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust python -name '*.rs' -o -name '*.py' -o -name '*.pyi' -o -name 'report.*' -o -name Cargo.toml)
 # The published data sets, for the rows of the benchmarks that need them.
 DATA ?=
 
-.PHONY: demo test test-checked test-lowest lint bench
+.PHONY: demo test test-checked test-lowest test-integrations lint bench
 
 demo: $(VENV)/.built
 	$(BIN)/python examples/demo.py
@@ -20,6 +20,9 @@ test-checked: $(VENV)/.built $(VENV)/.extra-test
 
 test-lowest: $(VENV)/.built
 	.ci/test-lowest $(BIN)/python
+
+test-integrations: $(VENV)/.built
+	.ci/test-integrations $(BIN)/python
 
 lint: $(VENV)/.built $(VENV)/.extra-test $(VENV)/.extra-lint
 	cargo fmt --check

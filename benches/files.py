@@ -13,11 +13,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
 
+import data
 import rhodelta
 from rhodelta import plot
 from rhodelta.cli import main as command
 from rhodelta.io import read, write_csv, write_ndx
+from rhodelta.plot._report._content import page_content
 from timing import best_time, seconds, table, write_section
 
 # The clusters that the figures show for each number of points.
@@ -171,13 +174,54 @@ def plots() -> str:
     return table(header, ([name, *(column[name] for column in times)] for name in names))
 
 
+def apart(x: Any, y: Any, labels: np.ndarray) -> float:
+    """The share of a clustered point's ten nearest in a plane that are in its cluster."""
+    plane, labels = np.column_stack([x, y])[labels >= 0], labels[labels >= 0]
+    return float(
+        np.mean(labels[rhodelta.nearest_neighbors(plane, 11)[1][:, 1:]] == labels[:, None])
+    )
+
+
+def planes(folder: Path) -> str:
+    """How well the report's plane and two principal components keep the default clusters apart."""
+
+    def rows() -> Rows:
+        shares = []
+        for path in sorted((folder / "real").glob("*.npz")):
+            X = data.load(path)[0].astype(np.float32)
+            model = rhodelta.AutoPeaks().fit(X)
+            page = page_content(model, X)
+            x, y, points = (page[key][: page["drawn"]] for key in ("x", "y", "rows"))
+            labels, components = model.labels_[points], PCA(2).fit_transform(X)[points]
+            shares.append([apart(x, y, labels), apart(*components.T, labels)])
+            yield [path.stem, *(f"{share:.2f}" for share in shares[-1])]
+        yield ["mean", *(f"{share:.2f}" for share in np.mean(shares, axis=0))]
+
+    return table(["neighbours in the same cluster", "report", "principal components"], rows())
+
+
+def reports() -> str:
+    def rows() -> Rows:
+        for n, d in ((5_000, 50), (1_000_000, 3)):
+            X = data.blobs(n, d)[0]
+            model, names = rhodelta.AutoPeaks().fit(X), [f"point {i}" for i in range(n)]
+            time, page = best_time(partial(plot.report, model, X, names=names), patience=0.2)
+            yield [f"{n:,} x {d}", seconds(time), f"{len(page.html.encode()) / 1e6:.1f} MB"]
+
+    return table(["report", "time", "size"], rows())
+
+
 def main() -> None:
-    parts = {"readers": readers, "plots": plots, "clusters": clusters}
+    parts = {"readers": readers, "plots": plots, "clusters": clusters, "reports": reports}
     parser = argparse.ArgumentParser(description=__doc__)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", choices=parts)
     choice.add_argument("--write-docs", action="store_true")
+    choice.add_argument("--planes", type=Path, metavar="DATA", help="the folder that holds real/")
     options = parser.parse_args()
+    if options.planes:
+        planes(options.planes)
+        return
     text = "\n\n".join(part() for name, part in parts.items() if options.only in (None, name))
     if options.write_docs:
         write_section("files", text)

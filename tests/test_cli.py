@@ -202,7 +202,9 @@ def test_figures(arguments, figures, capsys):
     pytest.importorskip("matplotlib")
     assert main([*arguments.split(), "in.csv", "-o", "out"]) == 0
     figures |= {"clusters", "reordered_matrix", "cluster_distances"}
-    assert set(files()) - {"transitions.csv"} == TABLES | {f"{name}.png" for name in figures}
+    assert set(files()) - {"transitions.csv"} == TABLES | {"report.html"} | {
+        f"{name}.png" for name in figures
+    }
     assert capsys.readouterr().err == ""
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import io, kinetics, plot, scores, thermodynamics  # noqa: F401
+    from . import anndata, io, kinetics, plot, scores, thermodynamics  # noqa: F401
     from ._autopeaks import AutoPeaks
     from ._core import __version__
     from ._dpc import DPC
@@ -39,7 +39,7 @@ __all__ = [
     "shared_neighbors",
     "stencil",
 ]
-_SUBMODULES = ("io", "kinetics", "plot", "scores", "thermodynamics")
+_SUBMODULES = ("anndata", "io", "kinetics", "plot", "scores", "thermodynamics")
 
 
 def _load(name: str) -> object:

@@ -7,6 +7,10 @@ from types import ModuleType
 
 _EXTRAS = {
     "matplotlib": ("plot", "Drawing figures"),
+    "plotly": ("plot", "The interactive report"),
+    "pyarrow": ("arrow", "Reading Parquet and Feather"),
+    "anndata": ("anndata", "Working with AnnData"),
+    "h5py": ("anndata", "Reading .h5ad files"),
     "MDAnalysis": ("md", "Reading and writing trajectories"),
     "gensim": ("deepwalk", 'DPCTF(topology="paper")'),
 }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, issparse
 
 import rhodelta
 
@@ -51,6 +52,41 @@ class NearestClusters(NamedTuple):
     exhaustive: bool
 
 
+def as_rows(X: Any) -> Any:
+    """Return what was clustered as an array whose rows can be picked. A sparse one stays so."""
+    if is_sparse(X):
+        return csr_array(X)
+    X = np.asarray(X)
+    # A data frame's column of vectors.
+    is_column = X.dtype == object and X.size == len(X) > 0 and np.ndim(X.flat[0]) > 0
+    return np.stack(list(X.flat)) if is_column else X
+
+
+def is_sparse(X: Any) -> bool:
+    """As SciPy's test, whose stubs would narrow X to a class without a shape."""
+    return issparse(X)
+
+
+def dense(X: Any) -> NDArray[Any]:
+    """Return a small part of the input as a dense array."""
+    return np.asarray(X.toarray() if is_sparse(X) else X)
+
+
+def is_graph(X: Any, metric: str) -> bool:
+    """Tell whether the input holds only the distances to each point's neighbours."""
+    return metric == "precomputed" and is_sparse(X)
+
+
+def row_size(X: Any) -> int:
+    """Return how many values a row stores, on average."""
+    return max(1, int(X.size // X.shape[0]))
+
+
+def affordable(cost: int) -> int:
+    """Return among how many points all distances take about a second, at `cost` values each."""
+    return min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost)))
+
+
 def largest(sizes: NDArray[Any], most: int = MOST_SHOWN) -> NDArray[np.intp]:
     """Return the positions of the `most` largest sizes, in rising order of position."""
     return np.sort(np.argsort(-sizes, kind="stable")[:most])
@@ -76,9 +112,9 @@ def evenly(n: int, most: int) -> NDArray[np.intp]:
     return (2 * np.arange(count) + 1) * n // (2 * count)
 
 
-def distances_among(X: ArrayLike, points: NDArray[np.intp], **params: Any) -> NDArray[Any]:
+def distances_among(X: Any, points: NDArray[np.intp], **params: Any) -> NDArray[Any]:
     """Return the square matrix of distances among some points, in the order given."""
-    X = np.asarray(X)
+    X = as_rows(X)
     if params.get("metric") != "precomputed":
         return rhodelta.pairwise_distances(X[points], **params)
     return distances_between(X, points, points)
@@ -88,6 +124,8 @@ def distances_between(
     matrix: NDArray[Any], rows: NDArray[np.intp], columns: NDArray[np.intp]
 ) -> NDArray[Any]:
     """Return a block of a square or condensed distance matrix."""
+    if is_sparse(matrix):
+        raise ValueError("this needs all the distances, and a neighbour graph holds only some")
     if matrix.ndim == 2:
         return matrix[np.ix_(rows, columns)]
     n = count_points(matrix.shape, "precomputed")
@@ -95,12 +133,12 @@ def distances_between(
     return np.where(low == high, 0, matrix[low * (2 * n - low - 3) // 2 + high - 1])
 
 
-def predicted(model: Any, X: ArrayLike, fitted: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+def predicted(model: Any, X: Any, fitted: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
     """Yield the labels of all points, block by block, from a model that was fitted on some."""
-    X = np.asarray(X)
+    X = as_rows(X)
     is_matrix = model.metric == "precomputed"
     n = count_points(X.shape, model.metric)
-    step = max(1, _VALUES_PER_BLOCK // (len(fitted) if is_matrix else X[0].size))
+    step = max(1, _VALUES_PER_BLOCK // (len(fitted) if is_matrix else row_size(X)))
     for start in range(0, n, step):
         rows = np.arange(start, min(n, start + step))
         yield model.predict(distances_between(X, rows, fitted) if is_matrix else X[rows])
@@ -115,9 +153,9 @@ def nearest_among(X: ArrayLike, points: NDArray[np.intp], **params: Any) -> NDAr
     return np.asarray(finder.center_indices_[centers], dtype=np.intp)
 
 
-def subset(X: ArrayLike, points: NDArray[np.intp], metric: str) -> NDArray[Any]:
+def subset(X: Any, points: NDArray[np.intp], metric: str) -> Any:
     """Return the input that holds only some points."""
-    X = np.asarray(X)
+    X = as_rows(X)
     return distances_between(X, points, points) if metric == "precomputed" else X[points]
 
 
@@ -125,6 +163,9 @@ def largest_cluster_distances(model: Any, X: ArrayLike) -> ClusterDistances:
     """Measure a model's largest clusters, on a fixed random sample of their points if needed."""
     labels, total = model.labels_, model.n_clusters_
     shown = largest(np.bincount(labels[labels >= 0], minlength=total))
+    if is_graph(X, model.metric):
+        unknown = np.full((len(shown), len(shown)), np.nan)
+        return ClusterDistances(shown, total, unknown, unknown, None)
     # The last entry is that of noise.
     place = np.full(total + 1, -1)
     place[shown] = np.arange(len(shown))
@@ -136,7 +177,7 @@ def nearest_clusters(model: Any, X: ArrayLike, known: ClusterDistances) -> Neare
     """Measure every cluster and find its nearest, without a table of all pairs of clusters."""
     count, cap, exhaustive = known.total, known.cap, True
     tables: Iterable[tuple[Any, ...]] = [(known.clusters, known.means, known.deviations)]
-    if len(known.clusters) < count:
+    if len(known.clusters) < count and not is_graph(X, model.metric):
         sample = _Sample(model, X, model.labels_, count)
         cap, filled = sample.cap, np.flatnonzero(sample.sizes)
         # Every pair of clusters is compared while that takes about a second.
@@ -168,10 +209,10 @@ class _Sample:
     """The points by which clusters are measured."""
 
     def __init__(self, model: Any, X: ArrayLike, labels: NDArray[np.intp], count: int) -> None:
-        self.X, self.params = np.asarray(X), metric_params(model)
+        self.X, self.params = as_rows(X), metric_params(model)
         self.is_matrix = self.params["metric"] == "precomputed"
-        cost = 1 if self.is_matrix else self.X[0].size
-        self.budget = min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost)))
+        cost = 1 if self.is_matrix else row_size(self.X)
+        self.budget = affordable(cost)
         labels, self.cap = _thinned(labels, self.budget)
         self.sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
         order = np.argsort(labels, kind="stable")[len(labels) - self.sizes.sum() :]
@@ -199,6 +240,7 @@ class _Sample:
         if (
             self.params["metric"] in ("euclidean", "manhattan")
             and self.params.get("period") is None
+            and not is_sparse(self.X)
         ):
             centers = np.array([self.X[points].mean(axis=0) for points in members])
         else:  # Angles, frames and the rows of a matrix have no plain mean, so take the medoid.
@@ -224,10 +266,25 @@ def _thinned(labels: NDArray[np.intp], budget: int) -> tuple[NDArray[np.intp], i
 
 def at_most(labels: NDArray[np.intp], cap: int) -> NDArray[np.intp]:
     """Turn all but a fixed random `cap` points of each cluster into noise."""
+    return np.where(_random_ranks(labels) < cap, labels, -1)
+
+
+def stratified(labels: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    """Return a fixed random sample of `most` points, in which small clusters are not lost."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    ranks, sizes = _random_ranks(labels), np.bincount(labels + 1)
+    # Up to half of the sample is shared out equally, and the rest by size.
+    assured = min(_FEWEST_PER_CLUSTER, max(1, most // (2 * len(sizes))))
+    lateness = np.where(ranks < assured, ranks - assured, ranks / sizes[labels + 1])
+    return np.sort(np.lexsort((-sizes[labels + 1], lateness))[:most])
+
+
+def _random_ranks(labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Number the points of each cluster in a fixed random order."""
     # Random, because even steps could keep time with a periodic trajectory.
     shuffled = np.random.default_rng(0).permutation(len(labels))
     order = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    rank = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    sample = labels.copy()
-    sample[order[rank >= cap]] = -1
-    return sample
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return ranks

@@ -226,7 +226,8 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
 READING = {
     "format": _choice(
         "kind of file (default: recognised): %(choices)s",
-        *("table", "npy", "gmx", "xvg", "colvar", "phylip", "trajectory"),
+        *("table", "parquet", "feather", "npy", "npz", "h5ad"),
+        *("gmx", "xvg", "colvar", "phylip", "trajectory"),
     )
     | {"metavar": "KIND"},
     "metric": _choice(
@@ -234,6 +235,7 @@ READING = {
         *("euclidean", "manhattan", "cosine", "rmsd", "precomputed"),
     )
     | {"metavar": "NAME"},
+    "array": _value("NAME", "the array of an .npz or .h5ad file (default: X, or X_pca)"),
     "stride": _count("use every Nth row or frame"),
     "skip_frames": _value(
         "N", "leave out the first N rows or frames of each input", _from_zero, "a whole number"
@@ -295,6 +297,7 @@ STATES = {
 _RUNNING = {
     "overwrite": _flag("replace earlier results in DIR"),
     "figures": _switch("whether to draw figures (default: if matplotlib is installed)"),
+    "report": _switch("whether to write report.html (default: with figures, given plotly)"),
     "figure_format": _choice("(default: png)", "png", "pdf", "svg"),
     "vmax": _amount("X", "top of the matrices' colour scale"),
     "n_jobs": _value("N", "threads (default: all cores)", int),
@@ -351,8 +354,8 @@ def make_parser() -> argparse.ArgumentParser:
             "input",
             metavar="INPUT",
             nargs="+",
-            help="table, .npy, gmx rms matrix, .xvg, COLVAR, PHYLIP matrix or trajectory; several "
-            "are replicas",
+            help="table (text, Parquet or Feather), .npy, .npz, .h5ad, gmx rms matrix, .xvg, "
+            "COLVAR, PHYLIP matrix or trajectory; several are replicas",
         )
         command.add_argument("-o", "--output", metavar="DIR", required=True, help="results folder")
         for title, options in ({estimator: parameters} | _GROUPS).items():

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from ..io import Dataset
 from ._folder import STATE_FIGURES, Draft
 from ._input import Input
 from ._results import Results
@@ -25,17 +27,58 @@ def draw_figures(
         name = draw.func.__name__.removeprefix("draw_")
         wide = name in ("stencil", "timeline", "basin_tree")
         figure = Figure((10, 5.5) if wide else (7.5, 6.2), layout="constrained")
-        try:
+        ax = None
+        with _optional(f"the figure {name}"):
             ax = draw(ax=figure.subplots())
-        except (ValueError, ArithmeticError, MemoryError) as error:
-            # A figure is not worth the loss of a long fit.
-            warnings.warn(f"the figure {name} was left out: {error}", stacklevel=1)
+        if ax is None:
             continue
         if results.points.unused_bias and re.fullmatch(STATE_FIGURES, f"{name}."):
             ax.set_title(f"{ax.get_title()}\n(of the biased run, not reweighted)")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure.savefig(draft.file(f"{name}.{extension}"), dpi=150)
+
+
+def write_report(results: Results, draft: Draft, title: str) -> None:
+    """Save report.html, with the points numbered as the options take them."""
+    from ..plot import Report
+    from ..plot._report._content import page_content
+
+    points, fit = results.points, results.fit
+    shown, X = _as_shown(results)
+    with _optional("report.html"):
+        content = page_content(
+            results.model,
+            X,
+            names=None if shown.names is None else shown.names[fit.points],
+            columns=shown.columns or None,
+            units=shown.units,
+            period=shown.period,
+            rows=points.overall_numbers[fit.points],
+        )
+        if len(fit.points) < len(fit.labels):
+            fitted = f"{len(fit.points):,} of {len(fit.labels):,}"
+            content["notes"].append(f"This page covers the {fitted} points that were fitted.")
+        if shown.replicas:
+            content["notes"].append(f"The {points.unit}s count on through all the inputs.")
+        Report(content | {"title": title, "noun": points.unit}).save(draft.file("report.html"))
+
+
+@contextmanager
+def _optional(what: str) -> Iterator[None]:
+    """A figure is not worth the loss of a long fit."""
+    try:
+        yield
+    except (ValueError, ArithmeticError, MemoryError) as error:
+        warnings.warn(f"{what} was left out: {error}", stacklevel=1)
+
+
+def _as_shown(results: Results) -> tuple[Dataset, Any]:
+    """One or two features are drawn as they are, and so in their own units."""
+    data, unscaled, fit = results.data, results.points.unscaled, results.fit
+    if unscaled is not data and len(data.columns) <= 2:
+        return unscaled, unscaled.X[fit.points]
+    return data, fit.X
 
 
 def has_populations(points: Input) -> bool:
@@ -48,20 +91,22 @@ def _drawings(results: Results, vmax: float | None) -> list[partial[Any]]:
     from ..plot._matrices import draw_cluster_distances
 
     model, data, points, fit = results.model, results.data, results.points, results.fit
-    # One or two features are drawn as they are, and so in their own units.
-    shown = points.unscaled if 0 < len(data.columns) <= 2 else data
+    shown, X = _as_shown(results)
     named: dict[str, Any] = {
         "columns": shown.columns or None,
         "units": shown.units,
         "period": shown.period,
     }
     drawings = [
-        partial(plot.clusters, model, fit.X if shown is data else shown.X[fit.points], **named),
+        partial(plot.clusters, model, X, **named),
         partial(plot.reordered_matrix, model, fit.X, vmax=vmax, unit=data.unit),
         partial(draw_cluster_distances, results.distances, vmax, False, data.unit),
     ]
+    if data.is_graph:  # These need all the distances.
+        drawings = []
+    # AutoPeaks works `delta_` out when asked, so `density_` is the cheaper sign.
     by_attribute: dict[Callable[..., Any], str] = {
-        plot.decision_graph: "delta_",
+        plot.decision_graph: "density_",
         plot.stencil: "stencil_",
         plot.cutoff_scores: "scores_",
     }

@@ -17,6 +17,7 @@ SUMMARY_FORMAT = 1
 TABLES = r"(labels|clusters|ordering)\.csv|summary\.json"
 INDEX, REPLICA_INDICES = r"clusters\.ndx", r"clusters_replica_\d+\.ndx"
 TRANSITIONS = r"transitions\.csv"
+REPORT = r"report\.html"
 STRUCTURES = r"representative_\d+\.pdb"
 REORDERED = r"reordered\.(xtc|trr|dcd)"
 FIGURES = (
@@ -24,7 +25,7 @@ FIGURES = (
     r"|timeline|confusion_matrix)\."
 )
 STATE_FIGURES = r"(populations|free_energy_surface)\."
-_OTHERS = (TABLES, INDEX, REPLICA_INDICES, TRANSITIONS, STRUCTURES, REORDERED)
+_OTHERS = (TABLES, INDEX, REPLICA_INDICES, TRANSITIONS, STRUCTURES, REORDERED, REPORT)
 _RESULT = re.compile("|".join([*_OTHERS, f"({FIGURES}|{STATE_FIGURES})(png|pdf|svg)"]))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..io import Dataset, ReadError, Replica, Trajectory, read, read_labels
 from ..io._read import one_for_each
@@ -98,6 +99,11 @@ def load(arguments: Namespace, progress: bool) -> Input:
         in_time_order |= any(given.get(key) for key in of_a_run) or _counts_frames(data)
     # Inputs of one frame each, such as docked poses, are no runs.
     in_time_order &= len(data.rows) > max(1, len(data.replicas))
+    if data.is_graph and (in_time_order or (arguments.fit_stride or 1) > 1):
+        raise ValueError(
+            "kinetics and --fit-stride need distances that a neighbour graph lacks; give the "
+            "features, or pass --no-kinetics and fit all points"
+        )
     numbers = data.rows * step, data.overall_rows * step
     return Input(data, unscaled, *numbers, unit, trajectories, in_time_order)
 
@@ -175,7 +181,7 @@ def _prepared(data: Dataset, arguments: Namespace) -> Dataset:
 
 
 def _checked_for_scale(data: Dataset) -> Dataset:
-    if len(data.columns) > 1 and data.metric != "cosine":
+    if len(data.columns) > 1 and data.metric in ("euclidean", "manhattan") and not issparse(data.X):
         with np.errstate(all="ignore"):  # The estimator reports values that are not finite.
             variances = data.X[:: 1 + data.X.size // 1_000_000].var(axis=0, dtype=np.float64)
         if variances.max() > 0.99 * variances.sum():

@@ -68,7 +68,10 @@ def _clusters(table: pd.DataFrame, results: Results) -> dict[str, Any]:
         representative += " of " + table["representative_replica"].astype(str)
     shown = {"cluster": table["cluster"], "size": table["size"]}
     shown["share"] = _formatted(table["share"], "{:.1%}")
-    shown |= {"representative": representative, "spread": _formatted(table["spread"], "{:.4g}")}
+    shown["representative"] = representative
+    if results.data.is_graph:
+        return shown
+    shown["spread"] = _formatted(table["spread"], "{:.4g}")
     if len(results.centers) > 1:
         shown["nearest"] = table["nearest_cluster"]
         shown["distance"] = _formatted(table["nearest_distance"], "{:.4g}")

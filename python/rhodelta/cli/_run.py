@@ -10,13 +10,14 @@ from pathlib import Path
 from .._extras import require
 from ._arguments import as_option
 from ._console import say
-from ._figures import draw_figures, has_populations
+from ._figures import draw_figures, has_populations, write_report
 from ._fit import WEIGHTED, fit
 from ._folder import (
     FIGURES,
     INDEX,
     REORDERED,
     REPLICA_INDICES,
+    REPORT,
     STATE_FIGURES,
     STRUCTURES,
     TABLES,
@@ -32,7 +33,9 @@ def run(arguments: Namespace) -> None:
     """Cluster the input and fill the output folder."""
     tell = (lambda text: None) if arguments.quiet else say
     progress = bool(arguments.verbose or (sys.stderr.isatty() and not arguments.quiet))
-    figures = _can_draw(arguments.figures)
+    figures = _is_possible(arguments.figures, "matplotlib")
+    page_wanted = arguments.report or (arguments.report is None and arguments.figures is not False)
+    page = page_wanted and _is_possible(arguments.report, "matplotlib", "plotly")
     extension = arguments.figure_format or "png"
     if "bias_column" in arguments and not arguments.temperature:
         raise ValueError("--bias needs the run's --temperature, in kelvin")
@@ -44,6 +47,8 @@ def run(arguments: Namespace) -> None:
     folder.reserve(f"{TABLES}|{REPLICA_INDICES if arguments.input[1:] else INDEX}")
     if figures:
         folder.reserve(FIGURES + extension)
+    if page:
+        folder.reserve(REPORT)
     points = load(arguments, progress)
     if points.trajectories:
         folder.reserve(f"{STRUCTURES}|{REORDERED}" if arguments.write_trajectory else STRUCTURES)
@@ -62,10 +67,16 @@ def run(arguments: Namespace) -> None:
             results.write_frames(draft, select, bool(arguments.write_trajectory))
         if figures:
             draw_figures(results, draft, extension, arguments.vmax, progress)
+        if page:
+            write_report(results, draft, Path(names).name or names)
         results.write_summary(draft, arguments)
     tell(report(results))
-    missing = not figures and arguments.figures is None
-    tell(f"Results are in {arguments.output}" + " (figures need: pip install matplotlib)" * missing)
+    hint = "; open report.html to explore them" * page
+    if not figures and arguments.figures is None:
+        hint = " (figures and report.html need: pip install matplotlib plotly)"
+    elif page_wanted and not page:
+        hint = " (report.html needs: pip install plotly)"
+    tell(f"Results are in {arguments.output}{hint}")
 
 
 def _files_read(arguments: Namespace) -> list[Path]:
@@ -76,11 +87,13 @@ def _files_read(arguments: Namespace) -> list[Path]:
     return [Path(name) for name in names if name]
 
 
-def _can_draw(asked: bool | None) -> bool:
+def _is_possible(asked: bool | None, *packages: str) -> bool:
+    """Tell whether to make an output whose packages may be missing, unless it was asked for."""
     if asked is False:
         return False
     try:
-        require("matplotlib")
+        for package in packages:
+            require(package)
     except ModuleNotFoundError:
         if asked:
             raise

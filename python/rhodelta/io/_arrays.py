@@ -1,12 +1,13 @@
-"""Map binary arrays into memory: .npy files and the matrices of ``gmx rms -bin``."""
+"""Say what an array holds, and map .npy files and those of ``gmx rms -bin`` into memory."""
 
 from math import isqrt
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._summary import as_rows, dense, is_sparse
+from ._cells import column_names
 from ._dataset import Dataset, whole_file
 from ._errors import ReadError
 from ._frames import with_superposition
@@ -17,16 +18,23 @@ from ._weights import weighting, weighting_roles
 
 def read_npy(path: Path, options: Options) -> Dataset:
     """Read features, distances (square or condensed) or coordinates from a .npy file."""
-    X: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
-    source, metric = "NumPy array", options.metric
-    if X.dtype.kind not in "fiub" or X.ndim == 0 or X.size == 0:
+    return from_array(np.lib.format.open_memmap(path, mode="r"), "NumPy array", options)
+
+
+def from_array(X: Any, source: str, options: Options, names: list[str] | None = None) -> Dataset:
+    """Make the dataset of a dense or sparse array, whose columns may have `names`."""
+    metric = options.metric
+    if is_sparse(X):
+        X = as_rows(X)
+        metric = metric or ("precomputed" if _is_graph(X) else "euclidean")
+    if X.dtype.kind not in "fiub" or X.ndim == 0 or 0 in X.shape:
         raise ReadError(f"an array of type {X.dtype} and shape {X.shape} holds no points")
     is_frames = X.ndim == 3 and X.shape[2] == 3 and metric in (None, "rmsd")
     if isinstance(options.superpose, str) or not (options.superpose or is_frames):
         raise ReadError(
             "needs a trajectory, or can be off for frames x atoms x 3", option="superpose"
         )
-    n = (1 + isqrt(1 + 8 * len(X))) // 2
+    n = (1 + isqrt(1 + 8 * X.shape[0])) // 2
     fits = X.ndim == 1 and n * (n - 1) // 2 == len(X)
     if fits and metric is None and X[:1000].min() >= 0:
         cause = f"these {len(X):,} values could be the condensed distances of {n:,} points"
@@ -46,26 +54,32 @@ def read_npy(path: Path, options: Options) -> Dataset:
     if metric == "rmsd":
         raise ReadError("can be rmsd only for an array of frames x atoms x 3", option="metric")
     if X.ndim != 2:
-        source, X = f"{source} of shape {X.shape}", X.reshape(len(X), -1)
+        source, X = f"{source} of shape {X.shape}", X.reshape(X.shape[0], -1)
 
-    columns = every = [f"column {i + 1}" for i in range(X.shape[1])]
+    columns = every = column_names(names or [""] * X.shape[1])
     roles = weighting_roles(options, every)
     known: dict[str, Any] = {"left_out": roles}
-    known |= weighting(roles, lambda names: _take(X, names).astype(np.float64))
+    known |= weighting(roles, lambda some: dense(_take(X, every, some)).astype(np.float64))
     if options.columns is not None or options.ignore is not None or roles:
         ignored = {*options.resolve("ignore", every), *roles}
         chosen = every if options.columns is None else options.resolve("columns", every)
         columns = [column for column in chosen if column not in ignored]
         if not columns:
             raise ReadError("no column is left to cluster")
-        X = _take(X, columns)
+        X = _take(X, every, columns)
     if is_matrix(X, metric):
         return whole_file(X, "precomputed", source, **known)
     return whole_file(X, metric or "euclidean", source, columns=tuple(columns), **known)
 
 
-def _take(X: NDArray[Any], columns: list[str]) -> NDArray[Any]:
-    return X.take([int(column.split()[1]) - 1 for column in columns], axis=1)
+def _take(X: Any, every: list[str], columns: list[str]) -> Any:
+    places = {column: place for place, column in enumerate(every)}
+    wanted = [places[column] for column in columns]
+    return X[:, wanted] if is_sparse(X) else X.take(wanted, axis=1)
+
+
+def _is_graph(X: Any) -> bool:
+    return bool(X.ndim == 2 and X.shape[0] == X.shape[1])
 
 
 def read_gmx_matrix(path: Path, options: Options) -> Dataset:

@@ -35,7 +35,7 @@ class Cells:
 
     def __init__(self, path: Path, encoding: str | None, layout: Layout, text: str = "") -> None:
         self._path, self._encoding, self._text, self.layout = path, encoding, text, layout
-        self.columns = _column_names(layout.headings)
+        self.columns = column_names(layout.headings)
         frame = self._parse()
         if frame[max(set(frame.columns.tolist()) - layout.text, default=0)].hasnans:
             frame = frame[(frame.notna() & (frame != "")).any(axis=1)]
@@ -70,7 +70,7 @@ class Cells:
 
     def rearrange(self, values: NDArray[np.float64], headings: list[str]) -> None:
         """Replace the table by another arrangement of its numbers."""
-        self.layout, self.columns = Layout(headings, 1), _column_names(headings)
+        self.layout, self.columns = Layout(headings, 1), column_names(headings)
         self.frame, self.numeric = pd.DataFrame(values, columns=self.columns), set(self.columns)
 
     def bad_cell(self, columns: Sequence[str], allow_missing: bool = False) -> ReadError:
@@ -94,6 +94,10 @@ class Cells:
                     return ReadError(fault, "pass {}", ("decimal", other_mark), line=row.line)
         unread = [repr(column) for column in columns if column not in self.numeric]
         return ReadError(f"{unread[0]} is not all numbers" if unread else "a number is too large")
+
+    def fault_in(self, row: int, *fault: Any) -> ReadError:
+        """Return the error for a cause and its remedy in a row of `frame`."""
+        return ReadError(*fault, line=next(islice(self.rows(), row, None)).line)
 
     def rows(self) -> Iterator[Row]:
         """Split the data again, slowly and with line numbers, to find a fault."""
@@ -200,7 +204,8 @@ def _line_ends(content: Any, start: int, separator: str) -> tuple[int, int]:
     return n_lines, most * (separator != WHITESPACE)
 
 
-def _column_names(headings: list[str]) -> list[str]:
+def column_names(headings: list[str]) -> list[str]:
+    """Return a distinct name for each column."""
     names: dict[str, None] = {}
     for position, heading in enumerate(headings, 1):
         repeated = f"{heading} (column {position})" if heading in names else heading

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from .._units import common_unit
 from ._errors import Advice, Setting, as_keyword
@@ -30,10 +31,10 @@ class Dataset:
 
     Attributes
     ----------
-    X : ndarray
+    X : ndarray or sparse array
         Features (n, d), distances (n, n) or condensed, or coordinates (frames, atoms, 3).
         Frames that must not be superposed pair by pair are flattened and scaled, so that their
-        Euclidean distance is their RMSD.
+        Euclidean distance is their RMSD. A sparse one holds features or a neighbour graph.
     metric, source : str
         The metric that suits `X`, and the kind of file in words.
     rows, n_rows : ndarray of shape (n,), int
@@ -63,7 +64,7 @@ class Dataset:
         Anything else that the reader decided, and the settings that may suit better.
     """
 
-    X: NDArray[Any]
+    X: Any
     metric: str
     source: str
     rows: NDArray[np.intp]
@@ -99,6 +100,11 @@ class Dataset:
         return self.X.shape[1] if self.metric == "rmsd" else len(self.atoms)
 
     @property
+    def is_graph(self) -> bool:
+        """Whether `X` holds only the distances to each point's neighbours."""
+        return self.metric == "precomputed" and issparse(self.X)
+
+    @property
     def unit(self) -> str:
         """The unit of the distances between points, or "" if it is unknown or mixed."""
         return "" if self.metric == "cosine" else common_unit(self.units, self.period)
@@ -113,6 +119,10 @@ class Dataset:
         """Keep a slice or a mask of the points, each with its number, name, time and label."""
         if self.X.ndim == 1:
             raise ValueError("points cannot be left out of a condensed matrix: save it as a square")
+        if self.is_graph:
+            raise ValueError(
+                "points cannot be left out of a neighbour graph: build it without them"
+            )
         X = self.X[points][:, points] if self.metric == "precomputed" else self.X[points]
         per_point = {name: getattr(self, name) for name in PER_POINT}
         kept = {name: values[points] for name, values in per_point.items() if values is not None}
@@ -126,6 +136,8 @@ class Dataset:
         """
         if self.metric == "precomputed" or self.n_atoms:
             raise ValueError("only features can be standardised, not distances or coordinates")
+        if issparse(self.X):
+            raise ValueError("sparse features cannot be standardised, which would make them dense")
         X = self.X.astype(np.float64)
         if self.period is not None:
             periodic = self.period > 0
@@ -157,7 +169,7 @@ class Dataset:
         """Say how the input was read, with each keyword and value as `spell` writes them."""
         n = len(self.rows)
         if self.metric == "precomputed":
-            shape = f"a distance matrix of {n:,} points"
+            shape = f"a {'neighbour graph' if self.is_graph else 'distance matrix'} of {n:,} points"
         elif self.n_atoms:
             shape = f"{n:,} frames of {self.n_atoms:,} atoms, compared by RMSD"
         else:
@@ -178,9 +190,9 @@ class Dataset:
         return "\n  ".join([*lines, *self.notes, *(line.message(spell) for line in self.advice)])
 
 
-def whole_file(X: NDArray[Any], metric: str, source: str, **known: Any) -> Dataset:
+def whole_file(X: Any, metric: str, source: str, **known: Any) -> Dataset:
     """Make the dataset of a file that has one point for each row of `X`."""
-    return Dataset(X, metric, source, np.arange(len(X)), len(X), **known)
+    return Dataset(X, metric, source, np.arange(X.shape[0]), X.shape[0], **known)
 
 
 def listed(items: Sequence[str]) -> str:

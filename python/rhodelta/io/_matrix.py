@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ._dataset import Dataset, listed
 from ._errors import ReadError
@@ -56,9 +57,10 @@ def mirror_triangle(X: NDArray[np.float64]) -> None:
 
 def drop_incomplete(data: Dataset) -> Dataset:
     """Leave out the points that have a missing feature or distance."""
-    missing = np.isnan(data.X)
-    keep = np.asarray(~missing.any(axis=1))
-    if data.metric == "precomputed":
+    # NaN alone differs from itself, and this comparison keeps a sparse array sparse.
+    missing = data.X != data.X
+    keep = np.asarray(missing.sum(axis=1) == 0)
+    if data.metric == "precomputed" and not issparse(missing):
         # One bad point spoils a cell in every row, so drop the worst first and count again.
         missing |= missing.T
         counts, keep = missing.sum(axis=1), np.ones(len(missing), dtype=bool)

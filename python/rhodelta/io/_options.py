@@ -18,6 +18,7 @@ class Options(NamedTuple):
     """The keywords of `read` for one input, and the first input's `Dataset.reference`."""
 
     metric: str | None
+    array: str | None
     stride: int
     skip_frames: int
     columns: Columns | None

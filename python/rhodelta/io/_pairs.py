@@ -1,7 +1,6 @@
 """Read a list of ``i j distance`` lines as a distance matrix."""
 
 import re
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -60,8 +59,7 @@ def read_pairs(cells: Cells, options: Options, source: str) -> Dataset | None:
     # A pair may come twice, or once each way, if its distances agree as in a rounded matrix.
     errors = np.where(i == j, values, np.fmax(abs(X[i, j] - values), abs(X[j, i] - values)))
     if (clashes := errors > 1e-3 * np.nanmax(values)).any():
-        line = next(islice(cells.rows(), int(clashes.argmax()), None)).line
         cause = "this pair has another distance elsewhere, or a point is not 0 from itself"
-        raise ReadError(cause, *_REMEDY, line=line)
+        raise cells.fault_in(int(clashes.argmax()), cause, *_REMEDY)
     names = names.astype(np.int64 if numbered else object)
     return whole_file(X, "precomputed", f"{source}, listing pairs", names=names)

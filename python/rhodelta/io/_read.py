@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 
 from ._arrays import read_gmx_matrix, read_npy
+from ._arrow import read_feather, read_parquet
 from ._colvar import read_colvar
 from ._dataset import Dataset
 from ._errors import STRUCTURE, ReadError, faults_in
 from ._frames import read_trajectory
+from ._h5ad import read_h5ad
 from ._matrix import drop_incomplete
+from ._npz import read_npz
 from ._options import Columns, Options
 from ._phylip import read_phylip
 from ._replicas import joined, matched
@@ -30,7 +33,8 @@ _ALWAYS = ("format", "metric", "stride", "skip_frames", "colvar", "verbose")
 _WEIGHTING = {"weight_column": WEIGHTS, "bias_column": BIAS}
 _COLUMNS = ("columns", "ignore", "drop_missing", *_WEIGHTING)
 _ATOMS = ("structure", "select", "superpose", "dihedrals", "mass_weighted", "unwrap")
-_TEXT = (*_COLUMNS, "name_column", "truth_column", "encoding")
+_TYPED = (*_COLUMNS, "name_column", "truth_column")
+_TEXT = (*_TYPED, "encoding")
 _LAYOUT = ("header", "comments", "separator", "decimal", "skip_lines")
 # Each format's reader, the metrics that it can serve, and the options that it takes.
 _FORMATS: dict[str, tuple[Callable[[Any, Options], Dataset], tuple[str, ...], tuple[str, ...]]] = {
@@ -38,6 +42,10 @@ _FORMATS: dict[str, tuple[Callable[[Any, Options], Dataset], tuple[str, ...], tu
     "xvg": (read_xvg, _VECTORS, _TEXT),
     "colvar": (read_colvar, _VECTORS, _TEXT),
     "npy": (read_npy, (*_VECTORS, "rmsd"), (*_COLUMNS, "superpose")),
+    "npz": (read_npz, (*_VECTORS, "rmsd"), (*_TYPED, "array", "superpose")),
+    "h5ad": (read_h5ad, _VECTORS, (*_TYPED, "array")),
+    "parquet": (read_parquet, _VECTORS, _TYPED),
+    "feather": (read_feather, _VECTORS, _TYPED),
     "phylip": (read_phylip, ("precomputed",), ("drop_missing", "encoding")),
     "gmx": (read_gmx_matrix, ("precomputed",), ()),
     "trajectory": (read_trajectory, ("rmsd",), _ATOMS),
@@ -46,9 +54,12 @@ _FRAMES = "xtc|trr|tng|dcd|nc|ncdf|mdcrd|crdbox|trj|trz|pdb|ent|gro|xyz|mol2|gsd
 _REFUSED: dict[str, tuple[Any, ...]] = {
     "xpm": ("an .xpm matrix's few colours tie most neighbours", "write it with `gmx rms -bin`"),
     "xls[xmb]?|ods|numbers": ("workbooks are not read", "save the sheet as CSV"),
-    "npz|zip|xz|parquet|feather|h5|hdf5|mat|rds|pkl|json": ("this is not read", "save it as CSV"),
+    "zip|xz|h5|hdf5|loom|mat|rds|pkl|json": ("this is not read", "save it as CSV or Parquet"),
     "tpr|psf|prmtop|top": ("this describes atoms", "give a trajectory, with this as {}", STRUCTURE),
 }
+_SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1\x15": "parquet", b"ARROW1\0": "feather"}
+_SUFFIXES = {".npz": "npz", ".h5ad": "h5ad", ".parquet": "parquet", ".pq": "parquet"}
+_SUFFIXES |= {".feather": "feather", ".arrow": "feather"}
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "whitespace": " "}
 
 
@@ -57,6 +68,7 @@ def read(
     *,
     format: str | None = None,
     metric: str | None = None,
+    array: str | None = None,
     stride: int = 1,
     skip_frames: int = 0,
     columns: Columns | None = None,
@@ -90,11 +102,15 @@ def read(
     path : path-like, MDAnalysis Universe or AtomGroup, mdtraj Trajectory, or a list of them
         Several are replicas: their points are laid end to end, and must match in their features
         or atoms. Lengths are in Å, also where mdtraj has nm.
-    format : {"table", "npy", "gmx", "xvg", "colvar", "phylip", "trajectory"}, optional
-        "gmx" is the matrix that ``gmx rms -bin`` writes.
+    format : str, optional
+        "table", "parquet", "feather", "npy", "npz", "h5ad", "xvg", "colvar", "phylip",
+        "trajectory", or "gmx" for the matrix that ``gmx rms -bin`` writes.
     metric : str, optional
         "precomputed" says that the file holds distances; "euclidean", "manhattan" or "cosine"
         that it holds features.
+    array : str, optional
+        The array to read from an .npz file; or from an .h5ad file "X" or a key of ``obsm``,
+        ``obsp`` or ``layers``, in place of "X_pca".
     stride : int, default=1
         Keep every `stride`-th row or frame.
     skip_frames : int, default=0
@@ -249,6 +265,8 @@ def _read_one(source: Any, format: str | None, options: Options) -> Dataset:
 
 def _recognise(path: Path, options: Options) -> str:
     suffix = (Path(path.stem) if path.suffix.lower() in PACKED else path).suffix.lower()
+    if path.is_dir() and _SUFFIXES.get(suffix) == "parquet":
+        return "parquet"
     if path.is_dir() or path.is_fifo():
         raise ReadError("this is a folder or a pipe", "give a file")
     with open_file(path, "rb") as file:
@@ -258,8 +276,11 @@ def _recognise(path: Path, options: Options) -> str:
     for pattern, fault in _REFUSED.items():
         if re.fullmatch(pattern, suffix[1:]):
             raise ReadError(*fault)
-    if start.startswith(b"\x93NUMPY"):
-        return "npy"
+    signed = (format for signature, format in _SIGNATURES.items() if start.startswith(signature))
+    if binary := next(signed, _SUFFIXES.get(suffix)):
+        if path.suffix.lower() in PACKED:
+            raise ReadError(f"a packed {binary} file is not read", "unpack it")
+        return binary
     if re.fullmatch(_FRAMES, suffix[1:]) or options.structure is not None:
         return "trajectory"
     is_text = suffix in (".csv", ".tsv", ".txt", ".xvg") or options.encoding is not None

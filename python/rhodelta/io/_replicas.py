@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse, vstack
 
 from ._dataset import PER_POINT, Dataset, Replica, listed
 from ._errors import ReadError
@@ -51,11 +52,13 @@ def matched(data: Dataset, first: Dataset, first_name: str) -> Dataset:
 
 def joined(parts: Sequence[Dataset], names: Sequence[str]) -> Dataset:
     """Lay matching datasets end to end."""
-    values = {field: [getattr(part, field) for part in parts] for field in ("X", *PER_POINT)}
+    values = {field: [getattr(part, field) for part in parts] for field in PER_POINT}
     known: dict[str, Any] = {
         field: None if any(array is None for array in arrays) else np.concatenate(arrays)
         for field, arrays in values.items()
     }
+    stack: Any = vstack if issparse(parts[0].X) else np.concatenate
+    known["X"] = stack([part.X for part in parts])
     known["replica"] = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
     pairs = list(zip(names, parts, strict=True))
     common = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
@@ -72,7 +75,7 @@ def joined(parts: Sequence[Dataset], names: Sequence[str]) -> Dataset:
 
 
 def _kind(data: Dataset) -> str:
-    return "features" if data.columns else "coordinates"
+    return "sparse " * issparse(data.X) + "features" if data.columns else "coordinates"
 
 
 def _values(values: Any, count: int) -> Any:

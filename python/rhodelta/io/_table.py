@@ -44,7 +44,7 @@ def from_cells(
     `roles` names the columns that the file's format says are not features.
     """
     frame = cells.frame
-    roles = _assign_roles(cells, options, roles)
+    roles = assign_roles(cells, options, roles)
     features = [column for column in frame.columns.tolist() if column not in roles]
     if options.columns is not None:
         chosen = options.resolve("columns", cells.columns)
@@ -56,15 +56,8 @@ def from_cells(
     if not features:
         raise ReadError("no column is left to cluster", "choose some with {}", ("columns", None))
 
-    column_of = {role: column for column, role in reversed(roles.items())}
-    names = _as_names(cells, column_of[NAMES]) if NAMES in column_of else None
-    known: dict[str, Any] = {"names": names, "left_out": roles}
-    if TIME in column_of:
-        known["time"] = cells.numbers([column_of[TIME]], allow_missing=True)[:, 0]
-        known["time_unit"] = _roles.time_unit(column_of[TIME])
-    known |= weighting(roles, lambda columns: _weighting_numbers(cells, options, columns, roles))
-    if TRUTH in column_of:
-        known["truth"] = _as_labels(frame[column_of[TRUTH]])
+    known = about_rows(cells, options, roles)
+    names = known["names"]
     for column in (c for c in roles if c in frame and c not in cells.numeric):
         last = frame[column].iloc[-1]
         if _SUMMARY_ROW.fullmatch(str(last).strip()) and (frame[column] == last).sum() == 1:
@@ -96,7 +89,22 @@ def from_cells(
     return whole_file(X, options.metric or "euclidean", source, **known)
 
 
-def _assign_roles(cells: Cells, options: Options, fixed: dict[str, str]) -> dict[str, str]:
+def about_rows(cells: Cells, options: Options, roles: dict[str, str]) -> dict[str, Any]:
+    """Return the fields of a dataset that come from the columns which are not features."""
+    column_of = {role: column for column, role in reversed(roles.items())}
+    names = _as_names(cells, column_of[NAMES]) if NAMES in column_of else None
+    known: dict[str, Any] = {"names": names, "left_out": roles}
+    if TIME in column_of:
+        known["time"] = cells.numbers([column_of[TIME]], allow_missing=True)[:, 0]
+        known["time_unit"] = _roles.time_unit(column_of[TIME])
+    known |= weighting(roles, lambda columns: _weighting_numbers(cells, options, columns, roles))
+    if TRUTH in column_of:
+        known["truth"] = _as_labels(cells.frame[column_of[TRUTH]])
+    return known
+
+
+def assign_roles(cells: Cells, options: Options, fixed: dict[str, str]) -> dict[str, str]:
+    """Return the columns that are not features, each with the reason."""
     frame, columns = cells.frame, cells.frame.columns.tolist()
     headings = dict(zip(cells.columns, cells.layout.headings, strict=True))
     first, roles = columns[0], dict(fixed)
@@ -150,7 +158,8 @@ def _weighting_numbers(
             raise
         # Leaving the column out is no remedy here.
         raise ReadError(error.cause, "correct it", line=error.line) from None
-    if roles[columns[0]] == WEIGHTS and (values < 0).any():
+    # Without lines, it is `check_weighting` that names the row.
+    if cells.layout.first_line and roles[columns[0]] == WEIGHTS and (values < 0).any():
         position = cells.columns.index(columns[0])
         cells_read = ((row.line, row.cell(position)) for row in cells.rows())
         line, cell = next(pair for pair in cells_read if re.match(r"-[0.,]*[1-9]", pair[1]))

@@ -28,7 +28,7 @@ def project(X: NDArray[Any], n: int, features: list[Axis], params: dict[str, Any
     common = common_axis(features) if metric != "cosine" else Axis("")
     if metric == "precomputed":
         names = [common._replace(name=f"principal coordinate {i}") for i in (1, 2)]
-        return _classical_scaling(X, n), names
+        return classical_scaling(X, n), names
     X = X.reshape(n, 1) if X.ndim == 1 else X
     if X.ndim == 2 and X.shape[1] <= 2:
         values = X.astype(np.float64) * [feature.scale for feature in features]
@@ -66,7 +66,7 @@ def _as_vectors(X: NDArray[Any], mean: NDArray[Any], params: dict[str, Any]) -> 
     return np.hstack([X[:, ~periodic], radius * np.cos(angles), radius * np.sin(angles)])
 
 
-def _classical_scaling(matrix: NDArray[Any], n: int) -> NDArray[np.float64]:
+def classical_scaling(matrix: NDArray[Any], n: int) -> NDArray[np.float64]:
     """Scale a few landmarks exactly, and place every point by its distances to them."""
     landmarks = evenly(n, _LANDMARKS)
     squares = distances_between(matrix, landmarks, landmarks).astype(np.float64) ** 2

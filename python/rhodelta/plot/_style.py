@@ -15,7 +15,7 @@ from .._summary import MOST_SHOWN, largest
 
 NOISE = (0.72, 0.72, 0.72)
 ACCENT = "#d62728"
-_N_COLORS = 300
+N_COLORS = 300
 _MOST_TICKS = 66
 
 
@@ -65,7 +65,7 @@ def cluster_colors(labels: ArrayLike) -> NDArray[np.float64]:
     ndarray of shape (n, 3)
         Red, green and blue, from 0 to 1.
     """
-    number = np.arange(_N_COLORS)
+    number = np.arange(N_COLORS)
     # Steps of the golden ratio keep consecutive clusters far apart in hue.
     saturation, value = np.array([[0.45, 0.9, 0.8], [0.9, 0.55, 0.85]])[:, number % 3]
     palette = hsv_to_rgb(np.column_stack([number * 0.618034 % 1, saturation, value]))
@@ -76,7 +76,7 @@ def cluster_colors(labels: ArrayLike) -> NDArray[np.float64]:
 
 def _shades(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     """Return each label's place in the palette, which starts again so that colours stay few."""
-    return np.where(labels < 0, -1, labels % _N_COLORS)
+    return np.where(labels < 0, -1, labels % N_COLORS)
 
 
 def draw_points(
