@@ -9,11 +9,11 @@ import pytest
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The recipes start from the reader's data, which test_recipes.py supplies.
+RUNNABLE = [p for p in PAGES if BLOCK.search(p.read_text()) and p.name != "recipes.md"]
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda p: p.name)
 def test_the_code_runs(page, tmp_path, monkeypatch):
     matplotlib.use("Agg")
     monkeypatch.chdir(tmp_path)

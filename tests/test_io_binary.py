@@ -61,8 +61,20 @@ def command(*arguments):
         TABLE.astype({"name": "category"}).assign(when=pd.Timestamp("2020-01-01")),
         TABLE.set_axis(np.arange(150)[::-1] * 2),
         TABLE.assign(x=[Decimal(repr(value)) for value in X[:, 0].tolist()]),
+        TABLE.set_index([pd.Index(TRUTH, name="batch"), pd.Index(X[:, 0], name="dose")]),
+        TABLE.assign(batch=pd.Categorical(TRUTH)),
     ],
-    ids=["plain", "nullable", "index", "bare index", "dates", "filtered", "decimals"],
+    ids=[
+        "plain",
+        "nullable",
+        "index",
+        "bare index",
+        "dates",
+        "filtered",
+        "decimals",
+        "levels",
+        "groups",
+    ],
 )
 def test_a_table_as_pandas_saves_it(save, frame):
     data = read(save(frame), truth_column="label")
@@ -87,6 +99,15 @@ def test_vectors_are_the_features_and_other_numbers_are_not(save, pa, kind):
     assert_array_equal(read(path, columns="v,views").X, np.c_[single, 1e6 * X[:, 2]])
     assert read(path, ignore="v").columns == ("views",)
     assert command("auto", path, "--truth", "label", "--no-figures")["scores"]["ari"] > 0.95
+
+
+@pytest.mark.parametrize("ids", [range(1, 151), np.arange(150, dtype="u8") * 2**56 + 1])
+def test_vectors_with_arrows_types_numbered_rows_and_times(save, pa, ids):
+    vectors = pd.array(X.tolist(), pd.ArrowDtype(pa.list_(pa.float64())))
+    frame = pd.DataFrame({"v": vectors, "time": np.arange(150) / 2}, pd.Index(ids, name="patient"))
+    data = read(save(frame))
+    assert_array_equal(data.X, X)
+    assert (data.names.tolist(), data.time[-1]) == (list(map(int, ids)), 74.5)
 
 
 def test_several_columns_of_vectors_need_a_choice(save):
@@ -172,6 +193,11 @@ def test_an_archive_with_names_labels_and_weights(write, key):
     assert_array_equal(data.truth, TRUTH)
     assert_array_equal(data.weights, TRUTH + 1)
     assert data.names.tolist() == NAMES
+
+
+def test_a_condensed_matrix_with_names_in_bytes():
+    np.savez("in.npz", d=pdist(X[:4]), names=np.char.encode(list("éabc")))
+    assert read("in.npz", array="d", metric="precomputed").names.tolist() == list("éabc")
 
 
 def test_an_archive_that_leaves_doubt():

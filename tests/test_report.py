@@ -212,6 +212,13 @@ def test_frames_copies_and_a_plane_of_ones_own():
     assert set(content(plot.report(rhodelta.AutoPeaks().fit(same), same).html)["x"]) == {0}
 
 
+def test_rows_without_weight_are_not_offered_as_centres():
+    weights = np.arange(600) % 3
+    model = rhodelta.DPC(min_delta=0.5).fit(X, sample_weight=weights)
+    delta = content(plot.report(model, X, sample_weight=weights).html)["decision"]["delta"]
+    assert_array_equal(np.flatnonzero(np.array(delta) >= 0.5), np.sort(model.center_indices_))
+
+
 def test_the_model_is_left_as_it_was(monkeypatch):
     model = rhodelta.AutoPeaks().fit(X)
     for costly in ("probabilities_", "recut"):

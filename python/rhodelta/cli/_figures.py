@@ -51,6 +51,7 @@ def write_report(results: Results, draft: Draft, title: str) -> None:
             results.model,
             X,
             names=None if shown.names is None else shown.names[fit.points],
+            sample_weight=None if shown.weights is None else shown.weights[fit.points],
             columns=shown.columns or None,
             units=shown.units,
             period=shown.period,

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._extras import require
@@ -47,7 +48,7 @@ def _read(read_table: Any, path: Path, options: Options, source: str) -> Dataset
             continue
         # A stand-in keeps the column's place, and spares pandas an object for each row.
         table = table.set_column(place, name, arrow.array(np.zeros(len(table))))
-    cells = TypedCells(table.to_pandas())
+    cells = TypedCells(_as_frame(table))
 
     ignored = {c for key in ("ignore", *ROW_OPTIONS) for c in options.resolve(key, cells.columns)}
     for key in ("columns", *ROW_OPTIONS):
@@ -80,6 +81,23 @@ def _read(read_table: Any, path: Path, options: Options, source: str) -> Dataset
         data = whole_file(X, "precomputed", source)
     data = annotated(data, cells, options, fixed | dict.fromkeys(chosen, "features"))
     return replace(data, left_out={c: r for c, r in data.left_out.items() if c not in chosen})
+
+
+def _as_frame(table: Any) -> pd.DataFrame:
+    """Restore pandas' index and categories, but not its other types, which may not load."""
+    frame: pd.DataFrame = table.to_pandas(ignore_metadata=True)
+    saved = table.schema.pandas_metadata or {}
+    fields = {column["field_name"]: column for column in saved.get("columns", ())}
+    for name in (name for name in fields if fields[name]["pandas_type"] == "categorical"):
+        frame[name] = frame[name].astype("category")
+    match saved.get("index_columns"):
+        case [str(), *_] as levels:
+            return frame.set_index(levels).rename_axis([fields[level]["name"] for level in levels])
+        case [{"name": str(name), "start": start, "stop": stop, "step": step}]:
+            # The parts of a folder each have a range of their own.
+            if len(index := pd.RangeIndex(start, stop, step, name=name)) == len(frame):
+                return frame.set_axis(index)
+    return frame
 
 
 def _holds_vectors(kind: Any) -> bool:

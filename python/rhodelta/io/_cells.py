@@ -30,8 +30,10 @@ class Cells:
     The columns of `frame` are named by their headings, or else by their positions from 1.
     Rows that are wholly empty are gone, and so are empty columns without a heading. `numeric`
     names the columns that hold only numbers, True and False, and missing values. `text` stands
-    in for the file's content, line for line.
+    in for the file's content, line for line. `index` names the columns of a stored index.
     """
+
+    index: Sequence[str] = ()
 
     def __init__(self, path: Path, encoding: str | None, layout: Layout, text: str = "") -> None:
         self._path, self._encoding, self._text, self.layout = path, encoding, text, layout

@@ -24,14 +24,15 @@ def read_npz(path: Path, options: Options) -> Dataset:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             if options.array is None and set(archive) >= _SPARSE:
-                data = from_array(load_npz(path), "SciPy sparse matrix", options)
+                own = without_row_options(options)
+                data = from_array(load_npz(path), "SciPy sparse matrix", own)
             else:
                 data, beside = _read_arrays(archive, options)
     except (BadZipFile, zlib.error) as error:
         raise ReadError(f"this is not a whole .npz file: {error}") from None
     if beside:
         return annotated(data, TypedCells(pd.DataFrame(beside)), options, {})
-    for option in ("name_column", "truth_column"):
+    for option in ROW_OPTIONS:
         if getattr(options, option) is not None:
             raise ReadError("finds no other array with a value for each point", option=option)
     return data
@@ -52,16 +53,12 @@ def _read_arrays(archive: Any, options: Options) -> tuple[Dataset, dict[str, Any
         if key in (name, *(getattr(options, option) for option in ROW_OPTIONS)):
             cause = f"{key!r} holds pickled objects, which are not safe to load"
             raise ReadError(cause, "save it as numbers, or as text with .astype(str)")
-    rows = headers[name][0][:1]
-    beside = {
-        key: archive[key].ravel().astype(str if dtype.kind == "S" else dtype)
-        for key, (shape, dtype) in headers.items()
-        if key not in (name, *pickled)
-        and shape in (rows, (1, *rows), (*rows, 1))
-        and not dtype.names
-    }
-    own = without_row_options(options) if beside else options
-    data = from_array(archive[name], f"NumPy array {name!r}", own)
+    data = from_array(archive[name], f"NumPy array {name!r}", without_row_options(options))
+    n, beside = data.n_rows, {}
+    for key, (shape, dtype) in headers.items():
+        if key not in (name, *pickled) and shape in ((n,), (1, n), (n, 1)) and not dtype.names:
+            values = archive[key].ravel()
+            beside[key] = np.char.decode(values, errors="replace") if dtype.kind == "S" else values
     return data.noting(*(f"{key!r} is pickled, and was not read" for key in pickled)), beside
 
 

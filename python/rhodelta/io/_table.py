@@ -103,7 +103,9 @@ def about_rows(cells: Cells, options: Options, roles: dict[str, str]) -> dict[st
     return known
 
 
-def assign_roles(cells: Cells, options: Options, fixed: dict[str, str]) -> dict[str, str]:
+def assign_roles(
+    cells: Cells, options: Options, fixed: dict[str, str], holds_features: bool = True
+) -> dict[str, str]:
     """Return the columns that are not features, each with the reason."""
     frame, columns = cells.frame, cells.frame.columns.tolist()
     headings = dict(zip(cells.columns, cells.layout.headings, strict=True))
@@ -128,7 +130,8 @@ def assign_roles(cells: Cells, options: Options, fixed: dict[str, str]) -> dict[
         elif column not in falling or (heading and _roles.TELLING_HEADING.fullmatch(heading)):
             role = _roles.role_of_numbers(heading, frame[column].to_numpy(float), column == first)
         roles |= {column: role} if role else {}
-    if len(roles) == len(columns) and roles[columns[-1]] in (TIME, INDEX):
+    roles |= {column: NAMES for column in cells.index if column not in roles}
+    if holds_features and len(roles) == len(columns) and roles[columns[-1]] in (TIME, INDEX):
         del roles[columns[-1]]
 
     # Names are distinct. Only a first column may repeat them, and not as `cluster_id` would.
@@ -182,6 +185,8 @@ def _holds_distances(cells: Cells, columns: list[str]) -> bool:
 
 def _as_names(cells: Cells, column: str) -> NDArray[Any]:
     values = cells.frame[column]
+    if values.dtype == np.uint64:
+        return values.to_numpy()
     if values.dtype.kind in "iu" or (values.dtype.kind == "f" and (values % 1 == 0).all()):
         return values.to_numpy(np.int64)  # A blank row makes floats of integers.
     # Stripping a million names takes as long as reading them, so first see if they need it.

@@ -31,6 +31,7 @@ class TypedCells(Cells):
         headings = [str(level.name or "") for level in levels] + list(map(str, frame.columns))
         values = [*map(pd.Series, levels), *(column for _, column in frame.items())]
         self.layout, self.columns = Layout(headings, 0), column_names(headings)
+        self.index = self.columns[: len(levels)]
         plain = dict(zip(self.columns, map(_plain, values), strict=True))
         self.frame = pd.DataFrame(plain, pd.RangeIndex(len(frame)))
         self.numeric = {name for name, column in plain.items() if column.dtype.kind != "O"}
@@ -64,7 +65,7 @@ def without_row_options(options: Options) -> Options:
 
 def annotated(data: Dataset, cells: Cells, options: Options, fixed: dict[str, str]) -> Dataset:
     """Add names, known labels and weights from a table that lies beside the features."""
-    roles = assign_roles(cells, options._replace(ignore=None), fixed)
+    roles = assign_roles(cells, options._replace(ignore=None), fixed, holds_features=False)
     roles = {column: roles.get(column, "not chosen") for column in cells.columns}
     return replace(data, **about_rows(cells, options, roles))
 
@@ -76,5 +77,5 @@ def _plain(column: pd.Series) -> pd.Series:
         return column
     if infer_dtype(column) in _NUMBERS:
         whole = column.dtype.kind in "iu" and not column.hasnans
-        return column.astype(np.int64 if whole else np.float64)
+        return pd.Series(column.to_numpy()) if whole else column.astype(np.float64)
     return column.astype(str).astype(object).where(column.notna(), "")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from ._style import axes, cluster_colors, draw_points, fitted, number_clusters
 from ._units import with_unit
@@ -31,7 +32,7 @@ def decision_graph(model: Any, *, unit: str = "", ax: Axes | None = None) -> Axe
     density = fitted(model, "density_", "AutoPeaks, DPC, INSDPC or DPCTF")
     delta, centers = model.delta_, model.center_indices_
     ax = axes(ax)
-    if density.min() > 0 and density.max() > 20 * np.median(density):
+    if spans_decades(density):
         ax.set_xscale("log")
     draw_points(ax, density, delta, model.labels_, markersize=3 if len(delta) > 2000 else 4)
     numbers = np.arange(len(centers))
@@ -50,3 +51,8 @@ def decision_graph(model: Any, *, unit: str = "", ax: Axes | None = None) -> Axe
     ax.set_ylabel(with_unit("distance to a denser point δ", unit), parse_math=False)
     number_clusters(ax, numbers, density[centers], delta[centers], offset=9)
     return ax
+
+
+def spans_decades(density: NDArray[np.float64]) -> bool:
+    """Tell whether a few points would squeeze the others against the edge of a linear axis."""
+    return bool(density.min() > 0 and density.max() > 20 * np.median(density))

@@ -49,6 +49,7 @@ def report(
     *,
     names: ArrayLike | None = None,
     plane: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     columns: Any = None,
     units: str | Sequence[str] = "",
     title: str = "Clusters",
@@ -71,6 +72,8 @@ def report(
     plane : array-like of shape (n, 2), optional
         Where to draw the points, such as a UMAP. By default one or two features are drawn as
         they are, and anything else is laid out by t-SNE.
+    sample_weight : array-like of shape (n,), optional
+        The fit's weights, if some are zero: thresholds never pick those points.
     columns, units : optional
         As for `clusters`.
     title : str
@@ -81,7 +84,15 @@ def report(
         A notebook shows it. It has the page's text as ``html``, and ``save(path)``.
     """
     require("plotly")
-    content = page_content(model, X, names=names, plane=plane, columns=columns, units=units)
+    content = page_content(
+        model,
+        X,
+        names=names,
+        plane=plane,
+        sample_weight=sample_weight,
+        columns=columns,
+        units=units,
+    )
     page = Report(content | {"title": str(title)})
     if path is not None:
         page.save(path)

@@ -17,7 +17,7 @@ from .._projection import project
 from .._style import N_COLORS, cluster_colors, fitted
 from .._tsne import tsne_plane
 from .._units import feature_axes, with_unit
-from ._decision import candidates, decision_graph
+from ._decision import DecisionGraph
 from ._views import describe, tree_of, views_of
 
 MOST_DRAWN = 20_000
@@ -35,6 +35,7 @@ def page_content(
     plane: ArrayLike | None = None,
     columns: Any = None,
     units: str | Sequence[str] = "",
+    sample_weight: ArrayLike | None = None,
     period: ArrayLike | None = None,
     rows: NDArray[np.intp] | None = None,
 ) -> dict[str, Any]:
@@ -49,7 +50,7 @@ def page_content(
     given, X = X, as_rows(X)
     if count_points(X.shape, model.metric) != n:
         raise ValueError(f"the model was fitted on {n:,} points, but X has shape {X.shape}")
-    if names is not None and len(names := pd.Series(names).to_numpy()) != n:
+    if names is not None and len(names := pd.Series(names, dtype=object).to_numpy()) != n:
         raise ValueError(f"there are {len(names):,} names for {n:,} points")
     rows = np.arange(n) if rows is None else rows
 
@@ -58,7 +59,8 @@ def page_content(
     cost = 1 if model.metric == "precomputed" else row_size(X)
     drawn = stratified(finest, int(np.clip(_MOST_VALUES // cost, _FEWEST_DRAWN, MOST_DRAWN)))
     # After the sample come the points that only the table or the decision graph needs.
-    prominent = candidates(model) if hasattr(model, "density_") else drawn[:0]
+    graph = DecisionGraph(model, sample_weight) if hasattr(model, "density_") else None
+    prominent = graph.candidates() if graph else drawn[:0]
     needed = np.concatenate([prominent, *(m for view in views for m in view.typical)])
     points = np.concatenate([drawn, np.setdiff1d(needed, drawn)])
     place = np.full(n, -1)
@@ -104,7 +106,7 @@ def page_content(
         "views": [describe(view, points, place) for view in views],
         "current": next(i for i, view in enumerate(views) if view.is_current),
         "tree": tree_of(model, views, finest) if hasattr(model, "basins_") else None,
-        "decision": decision_graph(model, points, place[prominent]) if prominent.size else None,
+        "decision": graph.describe(points, place[prominent]) if graph else None,
     }
 
 
