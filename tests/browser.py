@@ -74,6 +74,7 @@ class Page:
             return Object.fromEntries(
                 traces.filter((t) => t.x.length).map((t) => [t.marker.color, rows(t)]))""")
 
-    def ringed(self, plot):
-        script = "return document.getElementById(arguments[0]).data.at(-1).customdata"
-        return sorted(self.run(f"{script}.map((point) => data.rows[point])", plot))
+    def ringed(self):
+        """The rows that have a ring in the plane."""
+        script = "return document.getElementById('plane').data.at(-1).customdata"
+        return sorted(self.run(f"{script}.map((point) => data.rows[point])"))

@@ -118,7 +118,10 @@ def test_dragging_picks_the_centres_that_recut_picks(visit, estimator):
     assert_allclose(found, [density, 40], rtol=0.03)
     expected = np.flatnonzero((model.density_ >= found[0]) & (model.delta_ >= found[1])).tolist()
     assert len(expected) == 2
-    page.wait(lambda: page.ringed("plane") == page.ringed("decision") == expected)
+    page.wait(lambda: page.ringed() == expected)
+    rings = sorted([ring.rect["x"] + 7, ring.rect["y"] + 7] for ring in page.all(".ring"))
+    dots = [page.pixel("decision", model.density_[row], model.delta_[row]) for row in expected]
+    assert_allclose(rings, sorted(dots), atol=1.5)
     again = recut(model, page.text("#picked-call"))
     assert again.n_clusters_ == 2
     if estimator is not rhodelta.AutoPeaks:

@@ -24,7 +24,7 @@ MOST_DRAWN = 20_000
 # Placing a point costs its values once for each landmark, so long rows mean fewer points.
 _MOST_VALUES, _FEWEST_DRAWN = 15_000_000, 2000
 _FEWEST_FOR_TSNE = 10
-_LONGEST_NAME, _BYTES_FOR_NAMES = 200, 2_000_000
+_LONGEST_NAME, _BYTES_FOR_NAMES = 200, 1_600_000
 
 
 def page_content(

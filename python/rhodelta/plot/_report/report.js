@@ -4,7 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("content").textContent);
 const { tree, decision } = data;
-const state = { view: data.current, cluster: null, picked: [], showPicked: false };
+const state = { view: data.current, cluster: null, ringed: [], showPicked: false };
 
 const NOISE = -1, MIXED = -2, FADED = "#e8e8e8";
 const MOST_NUMBERED = 60, MOST_MARKED = 500, MOST_SVG = 2000;
@@ -17,6 +17,7 @@ const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (n) => (n && n < data.n / 2000 ? "<0.1%" : `${((100 * n) / data.n).toFixed(1)}%`);
 const view = () => data.views[state.view];
 const rowOf = (point) => `${data.noun} ${data.rows[point]}`;
+const lines = (...texts) => texts.filter(Boolean).join("\n");
 const clusterName = (label) => (label === NOISE ? "noise" : `cluster ${label}`);
 // Remote desktops often lack WebGL.
 const useWebGL = data.drawn > MOST_SVG && !!document.createElement("canvas").getContext("webgl");
@@ -47,25 +48,21 @@ function draw(id, traces, layout) {
   return Plotly.react(id, traces, { ...common, ...layout }, config);
 }
 
-function dots(points, x, y, marker, type = "scatter") {
+function dots(points, x, y, marker) {
+  const type = useWebGL ? "scattergl" : "scatter";
   const places = { x: pick(x, points), y: pick(y, points), customdata: points };
   return { type, mode: "markers", hoverinfo: "none", marker, ...places };
 }
 
 // One trace for each colour draws far faster than a colour for each point.
-function coloredDots(points, x, y, size, type) {
+function coloredDots(points, x, y, size) {
   const groups = new Map([[FADED, []], [colorOf(NOISE), []]]);
   for (const point of points) {
     const color = shadeOf(view().labels[point]);
     if (!groups.has(color)) groups.set(color, []);
     groups.get(color).push(point);
   }
-  return [...groups].map(([color, own]) => dots(own, x, y, { color, size }, type));
-}
-
-function rings(points, x, y) {
-  const marker = { symbol: "circle-open", size: 13, color: "#000", line: { width: 2 } };
-  return dots(points.slice(0, MOST_MARKED), x, y, marker);
+  return [...groups].map(([color, own]) => dots(own, x, y, { color, size }));
 }
 
 // The plane
@@ -81,9 +78,9 @@ function middle(cluster) {
 
 function drawPlane() {
   const size = Math.min(8, Math.max(3, 260 / Math.sqrt(data.drawn)));
-  const type = useWebGL ? "scattergl" : "scatter";
-  const traces = coloredDots(drawn, data.x, data.y, size, type);
-  traces.push({ ...rings(state.showPicked ? state.picked : [], data.x, data.y), type });
+  const traces = coloredDots(drawn, data.x, data.y, size);
+  const ring = { symbol: "circle-open", size: 13, color: "#000", line: { width: 2 } };
+  traces.push(dots(state.showPicked ? state.ringed : [], data.x, data.y, ring));
   const chosen = view().table.filter((row) => [null, row.cluster].includes(state.cluster));
   const annotations = chosen
     .sort((a, b) => b.size - a.size)
@@ -114,7 +111,7 @@ function drawTable() {
     row.firstChild.prepend(swatch);
     for (const point of typical) {
       const member = element("span", data.names?.[point] || rowOf(point), "member");
-      member.title = rowOf(point);
+      member.title = lines(data.names?.[point], rowOf(point));
       row.lastChild.append(member);
     }
     Object.assign(row, { tabIndex: 0, cluster, onclick: () => select(cluster) });
@@ -153,7 +150,7 @@ function drawTree() {
   });
 }
 
-// The decision graph. Its axes are fixed, so that the two lines can lie over it.
+// The decision graph. Its axes are fixed, so that lines and rings can move over it without a redraw.
 
 function scale(values, logarithmic) {
   const [to, from] = logarithmic ? [Math.log10, (v) => 10 ** v] : [(v) => v, (v) => v];
@@ -180,7 +177,7 @@ function drawDecision() {
   const sample = drawn.filter((point) => point % step === 0);
   const points = [...new Set([...sample, ...decision.prominent])];
   const traces = coloredDots(points, decision.density, decision.delta, 5);
-  return draw("decision", [...traces, rings(state.picked, decision.density, decision.delta)], {
+  return draw("decision", traces, {
     xaxis: axis("density ρ (relative)", scales.density.layout),
     yaxis: axis("distance to a denser point δ", scales.delta.layout),
   });
@@ -190,19 +187,25 @@ function applyThresholds() {
   const [density, delta] = [threshold("density"), threshold("delta")];
   const { l, r, t, b } = MARGIN;
   const along = (start, end, share) => `calc(${start}px + (100% - ${start + end}px) * ${share})`;
-  Object.assign(byId("density-line").style, {
-    left: along(l, r, scales.density.share(density)), top: `${t}px`, bottom: `${b}px`,
-  });
-  Object.assign(byId("delta-line").style, {
-    top: along(t, b, 1 - scales.delta.share(delta)), left: `${l}px`, right: `${r}px`,
-  });
+  const left = (value) => along(l, r, scales.density.share(value));
+  const top = (value) => along(t, b, 1 - scales.delta.share(value));
+  Object.assign(byId("density-line").style, { left: left(density), top: `${t}px`, bottom: `${b}px` });
+  Object.assign(byId("delta-line").style, { top: top(delta), left: `${l}px`, right: `${r}px` });
 
   // A copy of a denser point has no distance to it, and cannot be a centre.
   const passes = (rho, far) => rho >= density && far >= delta && far > 0;
-  state.picked = range(data.rows.length)
+  const picked = range(data.rows.length)
     .filter((point) => passes(decision.density[point], decision.delta[point]))
     .sort((one, other) => decision.delta[other] - decision.delta[one]);
-  const count = state.picked.length;
+  state.ringed = picked.slice(0, MOST_MARKED);
+  const rings = state.ringed.map((point) => {
+    const ring = element("span", "", "ring");
+    Object.assign(ring.style, { left: left(decision.density[point]), top: top(decision.delta[point]) });
+    return ring;
+  });
+  byId("rings").replaceChildren(...rings);
+
+  const count = picked.length;
   const exact = !decision.bounds.some((bound) => passes(...bound));
   const marked = count > MOST_MARKED ? `, of which ${MOST_MARKED} are ringed` : "";
   byId("picked").textContent = `${exact ? "" : "at least "}${counted(count, "centre")}${marked}`;
@@ -215,18 +218,11 @@ function applyThresholds() {
   byId("picked-how").style.visibility = count && (exact || decision.takesThresholds) ? "" : "hidden";
 }
 
-function ringPicked(id, x, y) {
-  const ringed = rings(state.picked, x, y);
-  const update = { x: [ringed.x], y: [ringed.y], customdata: [ringed.customdata] };
-  Plotly.restyle(id, update, byId(id).data.length - 1);
-}
-
 function setUpThreshold(name, start) {
   const line = byId(`${name}-line`), input = byId(name);
   const finish = () => {
     state.showPicked = true;
     applyThresholds();
-    ringPicked("decision", decision.density, decision.delta);
     drawPlane();
   };
   input.value = start;
@@ -243,7 +239,6 @@ function setUpThreshold(name, start) {
       : (box.bottom - MARGIN.b - event.clientY) / (box.height - MARGIN.t - MARGIN.b);
     input.value = Number(scales[name].value(Math.min(1, Math.max(0, share))).toPrecision(4));
     applyThresholds();
-    ringPicked("decision", decision.density, decision.delta);
   };
 }
 
@@ -284,8 +279,7 @@ function target({ customdata: point, data: { meta } }) {
   if (meta?.view !== undefined) return [viewName(data.views[meta.view]), () => show(meta.view)];
   if (meta) return [clusterName(meta.cluster), () => select(meta.cluster)];
   const label = view().labels[point];
-  const lines = [data.names?.[point], `${rowOf(point)}, ${clusterName(label)}`];
-  return [lines.filter(Boolean).join("\n"), () => select(label)];
+  return [lines(data.names?.[point], `${rowOf(point)}, ${clusterName(label)}`), () => select(label)];
 }
 
 function listen(plot) {
