@@ -215,6 +215,15 @@ def test_frames_copies_and_a_plane_of_ones_own():
     assert set(content(plot.report(rhodelta.AutoPeaks().fit(same), same).html)["x"]) == {0}
 
 
+def test_without_densities_the_typical_members_are_the_central_ones():
+    model = rhodelta.YACARE().fit(X)
+    for row in content(plot.report(model, X).html)["views"][0]["table"]:
+        members = np.flatnonzero(model.labels_ == row["cluster"])
+        offsets = np.linalg.norm(X - X[members].mean(axis=0), axis=1)
+        assert len(set(row["typical"])) == 5
+        assert offsets[row["typical"]].max() < np.quantile(offsets[members], 0.2)
+
+
 def test_rows_without_weight_are_not_offered_as_centres():
     weights = np.arange(600) % 3
     model = rhodelta.DPC(min_delta=0.5).fit(X, sample_weight=weights)

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
-from .._summary import evenly, metric_params
+from .._summary import as_rows, evenly, metric_params
 from ._projection import project
 from ._style import axes, draw_points, labels_of, largest_clusters, number_clusters
 from ._units import feature_axes
@@ -52,7 +52,7 @@ def clusters(
     params = metric_params(clustering) if hasattr(clustering, "get_params") else {}
     params |= {} if period is None else {"period": period}
     features = feature_axes(X, columns, units, params.get("period"))
-    plane, (horizontal, vertical) = project(np.asarray(X), len(labels), features, params)
+    plane, (horizontal, vertical) = project(as_rows(X), len(labels), features, params)
     ax = axes(ax)
     draw_points(ax, plane[:, 0], plane[:, 1], labels)
     horizontal.mark(ax.xaxis)

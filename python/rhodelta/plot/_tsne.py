@@ -46,11 +46,14 @@ def tsne_plane(
         nearest = chosen if len(chosen) == len(points) else _nearest(X, points, chosen, params)
     places = _embedded(np.asarray(distances, np.float64), params.get("n_jobs"))
 
+    # The last place, off to a corner, is for the parts of a graph that have no landmark.
+    places = np.vstack([places, places.min(axis=0) - 0.05 * np.ptp(places, axis=0)])
     # A landmark's followers fill the room between it and its neighbours.
     room = np.asarray(KDTree(places).query(places, [3])[0])
+    room[-1] = np.median(room)
     scatter = np.random.default_rng(0).normal(size=(len(points), 2))
     plane = places[nearest] + 0.6 * room[nearest] * scatter
-    plane[chosen] = places
+    plane[chosen] = places[:-1]
     return plane, len(chosen)
 
 
@@ -77,7 +80,7 @@ def _embedded(distances: NDArray[np.float64], n_jobs: int | None) -> NDArray[np.
 
 
 def _along_graph(graph: Any, landmarks: NDArray[np.intp]) -> tuple[Any, NDArray[np.intp]]:
-    """Return the lengths of paths among landmarks, and the place of each point's nearest."""
+    """Return the lengths of paths among landmarks, and the place of each point's nearest, or -1."""
     count = len(landmarks)
     reach, _, sources = dijkstra(graph, False, landmarks, return_predecessors=True, min_only=True)
     place = np.full(graph.shape[0], -1)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._summary import distances_among, evenly, largest, metric_params
+from ..._summary import distances_among, evenly, is_graph, largest, metric_params
 from .._tree import layer_height, layout, sizes_and_owners
 
 _MOST_TABLED, _TYPICAL, _COMPARED, _LEAVES = 200, 5, 100, 120
@@ -94,19 +94,27 @@ def _own_cut(model: Any) -> dict[str, Any]:
 def _typical_members(
     model: Any, X: Any, labels: NDArray[np.intp], centers: NDArray[np.intp] | None
 ) -> tuple[NDArray[np.intp], list[NDArray[np.intp]]]:
-    """Return the largest clusters, and for each its centre and its densest or central members."""
+    """Return the largest clusters, and for each its centre and its densest members.
+
+    Among equally dense ones, and for a method without densities, the most central come first.
+    """
     sizes = np.bincount(labels + 1)
     tabled, ends = largest(sizes[1:], _MOST_TABLED), sizes.cumsum()
     tabled = tabled[sizes[tabled + 1] > 0]
     order, typical = np.argsort(labels, kind="stable"), []
+    density = getattr(model, "density_", np.zeros(len(labels)))
     for cluster in tabled:
         members = order[ends[cluster] : ends[cluster + 1]]
-        if hasattr(model, "density_"):
-            oddness = -model.density_[members]
-        else:
-            members = members[evenly(len(members), _COMPARED)]
-            oddness = distances_among(X, members, **metric_params(model)).sum(axis=0)
-        best = members[np.argsort(oddness, kind="stable")[:_TYPICAL]]
+        members = members[np.argsort(-density[members], kind="stable")]
+        best = members[:_TYPICAL]
+        tied = members[density[members] == density[best[-1]]]
+        if len(tied) > 1 and not is_graph(X, model.metric):
+            denser, tied = (
+                best[density[best] > density[tied[0]]],
+                tied[evenly(len(tied), _COMPARED)],
+            )
+            sums = distances_among(X, tied, **metric_params(model)).sum(axis=0)
+            best = np.concatenate([denser, tied[np.argsort(sums, kind="stable")]])[:_TYPICAL]
         if centers is not None and labels[center := centers[cluster]] == cluster:
             best = np.concatenate([[center], best[best != center]])[:_TYPICAL]
         typical.append(best)
