@@ -24,6 +24,7 @@ CALLS = {
 WORDS = {
     "metric": ["euclidean", "manhattan", "cosine", "rmsd"],
     "backend": ["auto", "tree", "scan", "screen"],
+    "search": ["exact", "auto", "approximate"],
     "layout": ["rows", "columns", "condensed"],
     "kernel": ["gaussian", "cutoff", "knn"],
 }
@@ -62,7 +63,7 @@ class Arguments:
         space = self.space if n == self.n else self.new_space(n)
         if kind == "Space":
             return space
-        data = _core.Data(RUNNER, space, self.weights(n) if self.odd() else None)
+        data = _core.Data(RUNNER, space, "auto", self.weights(n) if self.odd() else None)
         if kind == "Data":
             return (
                 _core.Data.from_graph(RUNNER, self.csr(), self.weights(self.n))
@@ -134,7 +135,7 @@ class Arguments:
             "borders": 3,
         }
         size = self.pick([0, 1, 2, n + 1]) if self.odd() else usual.get(name, n)
-        if kind in ("Reals", "Floats"):
+        if kind in ("Reals", "Numbers"):
             values, odd = np.sort(rng.random(size).round(1)), ODD_FLOATS
         else:
             choices = [
@@ -196,7 +197,7 @@ class Arguments:
                 limits = {"gaps": np.ones(2), "medoids": np.zeros(2, int), "reaches": np.ones(2)}
                 return self.damaged(limits) if self.odd() else limits
             case "NewPoints":
-                return self.csr() if self.odd() else self.array(name, "Floats")
+                return self.csr() if self.odd() else self.array(name, "Numbers")
             case "Csr":
                 return self.csr()
             case _ if kind in ("Space", "Data", "Graph", *METHODS):
@@ -237,7 +238,7 @@ def test_a_panic_keeps_its_message():
 def test_a_matrix_is_borrowed_anew_for_each_call():
     values = np.ones(45)
     space = _core.Space.from_matrix(RUNNER, values, "condensed")
-    assert space.nearest_neighbors(RUNNER, 2)[0].max() == 1
+    assert space.nearest_neighbors(RUNNER, 2, "exact")[0].max() == 1
     values.resize(3, refcheck=False)
     with pytest.raises(ValueError, match="changed its size"):
-        space.nearest_neighbors(RUNNER, 2)
+        space.nearest_neighbors(RUNNER, 2, "exact")

@@ -56,7 +56,7 @@ def test_other_threads_run_during_a_call():
     with ThreadPoolExecutor() as pool:
         pool.submit(tick)
         with pytest.raises(InterruptedError):
-            space.nearest_neighbors(_core.Runner(1, progress), 5)
+            space.nearest_neighbors(_core.Runner(1, progress), 5, "exact")
         stop.set()
     assert seen[-1] - seen[0] > 2 * len(seen)
 

@@ -1,6 +1,7 @@
 """From what a user passes to the arrays that the engine reads. The engine checks the values."""
 
 import math
+import mmap
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
 from . import _core
-from ._types import Csr, Floats, Reals
+from ._types import Csr, Numbers, Reals
 
 SHAPES = {
     "rmsd": "frames of shape (n_frames, n_atoms, 3)",
@@ -35,9 +36,9 @@ def _refuse_other_objects(X: object) -> None:
     raise ValueError(f"X is of type {type(X).__name__}, not an array of numbers: {remedy}")
 
 
-def as_floats(X: ArrayLike, metric: str) -> Floats:
-    """Return X as native floats, copied only if it is not."""
-    array: Floats
+def as_numbers(X: ArrayLike, metric: str) -> Numbers:
+    """Return X in a type that the engine reads, copied only if it is not."""
+    array: Numbers
     if type(X) is np.ndarray and X.dtype in (np.float64, np.float32) and X.ndim == 2 and X.size:
         # scikit-learn's check would take a tenth of a small fit to find nothing.
         array = X
@@ -49,7 +50,7 @@ def as_floats(X: ArrayLike, metric: str) -> Floats:
             raise ValueError("only AutoPeaks takes a sparse graph; this needs all the distances")
         array = check_array(
             X,
-            dtype=[np.float64, np.float32],
+            dtype=[np.float64, np.float32, np.float16, np.uint8, np.int8],
             ensure_all_finite=False,
             ensure_2d=metric not in SHAPES,
             allow_nd=metric in SHAPES,
@@ -58,6 +59,14 @@ def as_floats(X: ArrayLike, metric: str) -> Floats:
         )
     by_columns = metric == "precomputed" and array.flags.f_contiguous
     return np.require(array, requirements=["A"] if by_columns else ["C", "A"])
+
+
+def is_read_only_map(array: Numbers) -> bool:
+    """Whether the values are those of a file that this process cannot change."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return isinstance(owner, mmap.mmap) and memoryview(owner).readonly
 
 
 def count_points(shape: tuple[int, ...], metric: str) -> int:
@@ -73,12 +82,12 @@ def count_points(shape: tuple[int, ...], metric: str) -> int:
     raise ValueError(f"metric={metric!r} needs {SHAPES[metric]}, but X has shape {shape}")
 
 
-def refuse_filled_graph(matrix: Floats) -> None:
+def refuse_filled_graph(matrix: Numbers) -> None:
     """A neighbour graph made dense says that most points coincide, which their rows deny."""
     zeros = np.flatnonzero(matrix[0] == 0)
     if len(zeros) > max(len(matrix) / 2, 20):
         rows = matrix[[0, zeros[-1]]]
-        if np.ptp(rows, axis=0).max() > rows.max() / 2:
+        if np.ptp(rows.astype(float), axis=0).max() > rows.max() / 2:
             raise ValueError(
                 f"the distance matrix holds 0 at row 0, column {zeros[-1]}, but those points' rows "
                 "differ; if zeros stand for unknown distances, give AutoPeaks the sparse graph"

@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from . import _checks, _core
+from ._chunked import Chunked, is_chunked
 from ._estimator import WeightedClusterer
 from ._running import running
+from ._source import SEARCHES, Source
 from ._types import Arrays, Integers, NewPoints, Reals, TreeCut
 
 
@@ -30,6 +32,9 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
         ``n_clusters``, join a neighbour.
     noise : bool
         Label the points far sparser than their cluster -1. False labels every point.
+    search : {"auto", "exact", "approximate"}
+        How neighbours are found, as for `nearest_neighbors`. ``"auto"`` is exact wherever that is
+        cheap.
     metric : {"euclidean", "manhattan", "cosine", "rmsd", "precomputed"}
         ``"rmsd"`` takes frames (n, atoms, 3) and superposes each pair. ``"precomputed"`` takes a
         square or condensed matrix, which is not copied; AutoPeaks alone also takes a sparse
@@ -51,6 +56,8 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
     center_indices_ : ndarray of shape (n_clusters_,)
         Each cluster's peak.
     n_clusters_ : int
+    search_ : {"exact", "approximate"}
+        The search that ran.
     layers_ : ndarray of shape (n_layers, n)
         One to four nested labellings, from coarse to fine.
     layer_ : int or None
@@ -84,6 +91,7 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
         layer: int | None = None,
         min_cluster_size: int | float | None = None,
         noise: bool = True,
+        search: str = "auto",
         metric: str = "euclidean",
         period: ArrayLike | None = None,
         atom_weights: ArrayLike | None = None,
@@ -94,6 +102,7 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
         self.layer = layer
         self.min_cluster_size = min_cluster_size
         self.noise = noise
+        self.search = search
         self.metric = metric
         self.period = period
         self.atom_weights = atom_weights
@@ -156,6 +165,30 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
             raise AttributeError("this model was stored without confidence scores; fit it again")
         return dict(self._fit_arrays["outliers"])
 
+    def _read(self, X: ArrayLike) -> Source:
+        self.__dict__.pop("_chunked", None)
+        if not is_chunked(X, self.metric):
+            return super()._read(X)
+        self._chunked = Chunked(X, self.metric, self.period, self.atom_weights)
+        graph, search = self._chunked.graph(_checks.choice("search", self.search, SEARCHES))
+        return Source("precomputed", len(graph[0]) - 1, graph, np.empty(0), search=search)
+
+    def _new_points(self, X: ArrayLike) -> NewPoints:
+        check_is_fitted(self)
+        if self._source.metric != "precomputed" or self.metric == "precomputed":
+            return super()._new_points(X)
+        if "_chunked" not in vars(self):
+            raise ValueError(
+                "this model was fitted on a Dask array, which its pickle does not hold, so it "
+                "cannot place new points; call predict before storing it"
+            )
+        return self._chunked.new_points(X)
+
+    def __getstate__(self) -> Arrays:
+        state = super().__getstate__()
+        state["attributes"].pop("_chunked", None)
+        return state
+
     def _displaced_by(self, params: dict[str, Any]) -> dict[str, Any]:
         ways = {"n_clusters": "layer", "layer": "n_clusters"}
         return {other: None for name, other in ways.items() if name in params}
@@ -170,7 +203,11 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
         return count, layer, size, _checks.flag("noise", self.noise)
 
     def _search(self, runner: _core.Runner) -> _core.AutoPeaks:
-        return _core.AutoPeaks.fit(runner, self._source.data(runner))
+        if "_chunked" in vars(self):
+            self.search_ = self._source.search
+            return _core.AutoPeaks.fit(runner, self._source.data(runner))
+        with self._searching(runner, self.search) as data:
+            return _core.AutoPeaks.fit(runner, data)
 
     def _cut(self, runner: _core.Runner) -> None:
         data, cut, tree = self._source.data(runner), self._check_cut(), self._fit_arrays

@@ -26,6 +26,8 @@ class DPC(PeakClusterer[_core.DPC], WeightedClusterer[_core.DPC]):
         By default, the distance within which a point has 2% of the others, but at most 200.
     n_neighbors : int
         For the ``knn`` kernel. It counts the point itself, and is capped at the number of points.
+    search : {"exact", "approximate", "auto"}
+        For the ``knn`` kernel, as for `AutoPeaks`. The other kernels are always exact.
     halo : bool
         Label as noise the points less dense than their cluster's border.
     centers : list of int, optional
@@ -44,6 +46,7 @@ class DPC(PeakClusterer[_core.DPC], WeightedClusterer[_core.DPC]):
     center_indices_ : ndarray of shape (n_clusters_,)
     n_clusters_ : int
     cutoff_ : float
+    search_ : {"exact", "approximate"}
 
     Notes
     -----
@@ -60,6 +63,7 @@ class DPC(PeakClusterer[_core.DPC], WeightedClusterer[_core.DPC]):
         kernel: str = "gaussian",
         cutoff: float | None = None,
         n_neighbors: int = 15,
+        search: str = "exact",
         halo: bool = False,
         centers: ArrayLike | None = None,
         min_density: float | None = None,
@@ -74,6 +78,7 @@ class DPC(PeakClusterer[_core.DPC], WeightedClusterer[_core.DPC]):
         self.kernel = kernel
         self.cutoff = cutoff
         self.n_neighbors = n_neighbors
+        self.search = search
         self.halo = halo
         self.centers = centers
         self.min_density = min_density
@@ -92,9 +97,11 @@ class DPC(PeakClusterer[_core.DPC], WeightedClusterer[_core.DPC]):
         kernel = _checks.choice("kernel", self.kernel, ("gaussian", "cutoff", "knn"))
         k = _checks.count("n_neighbors", self.n_neighbors, least=2)
         cutoff = None if self.cutoff is None else _checks.number("cutoff", self.cutoff, above=0)
-        return _core.DPC.fit(
-            runner, self._source.data(runner), kernel, k, cutoff, self._check_cut()
-        )
+        if self.search == "approximate" and kernel != "knn":
+            raise ValueError(f"search='approximate' needs kernel='knn', not {kernel!r}")
+        is_sum = self.search == "auto" and kernel != "knn"
+        with self._searching(runner, "exact" if is_sum else self.search) as data:
+            return _core.DPC.fit(runner, data, kernel, k, cutoff, self._check_cut())
 
     def _cut(self, runner: _core.Runner) -> None:
         clusters, borders = self._fit.cut(

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _checks, _core, _stored
-from ._arrays import SHAPES, as_floats, as_weights
+from ._arrays import SHAPES, as_numbers, as_weights
 from ._running import running
-from ._source import Source
+from ._source import SEARCHES, Source
 from ._types import Arrays, Clusters, Integers, NewPoints
 
 
@@ -68,7 +68,7 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
             if sample_weight is not None:
                 source.weights = as_weights(sample_weight, source.n)
             self._check_cut()
-            source.keep()
+            source.keep(X)
             self._keep(self._search(runner))
             self._cut_arrays = {}
             self._cut(runner)
@@ -138,6 +138,14 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
     def _keep(self, fit: Fit) -> None:
         self._fit, self._fit_arrays = fit, fit.arrays()
 
+    @contextmanager
+    def _searching(self, runner: _core.Runner, search: str) -> Iterator[_core.Data]:
+        """The data under this kind of search. Sets ``search_`` to the one that ran."""
+        self._source.search = _checks.choice("search", search, SEARCHES)
+        data = self._source.data(runner)
+        yield data
+        self.search_ = self._source.search = "approximate" if data.is_approximate else "exact"
+
     def _set_clusters(self, clusters: Clusters) -> None:
         self.labels_, self.center_indices_ = clusters
         self.n_clusters_ = len(self.center_indices_)
@@ -150,7 +158,7 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
     def _new_points(self, X: ArrayLike) -> NewPoints:
         check_is_fitted(self)
         if self._source.metric not in SHAPES:
-            given, X = X, as_floats(X, self._source.metric)
+            given, X = X, as_numbers(X, self._source.metric)
             validate_data(self, given, reset=False, skip_check_array=True)
         return self._source.new_points(X)
 

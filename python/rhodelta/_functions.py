@@ -19,8 +19,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_matrix
 
 from . import _checks, _core
+from ._chunked import Chunked, is_chunked
 from ._running import thread_count
-from ._source import Source
+from ._source import SEARCHES, Source
 from ._types import Floats, Integers, Reals
 
 
@@ -59,22 +60,37 @@ def nearest_neighbors(
     X: ArrayLike,
     n_neighbors: int,
     *,
+    search: str = "exact",
     metric: str = "euclidean",
     period: ArrayLike | None = None,
     atom_weights: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> tuple[Reals, Integers]:
-    """Find each point's exact nearest neighbours.
+    """Find each point's nearest neighbours.
+
+    Parameters
+    ----------
+    X : array-like
+        A Dask array is searched by its workers.
+    search : {"exact", "approximate", "auto"}
+        An approximate search is far faster for many points in many dimensions. Its lists hold
+        about 97% of the true neighbours or more, and its distances are exact. ``"auto"`` is exact
+        wherever that is cheap.
 
     Returns
     -------
     distances, indices : ndarray of shape (n, n_neighbors)
         Each point itself comes first. The others rank by distance, then by index.
     """
+    _checks.choice("search", search, SEARCHES)
+    if is_chunked(X, metric):
+        chunked = Chunked(X, metric, period, atom_weights)
+        k = _checks.count("n_neighbors", n_neighbors, most=len(chunked.rows))
+        return chunked.neighbors(k, search)[0]
     source = Source.of(X, metric, period, atom_weights)
     k = _checks.count("n_neighbors", n_neighbors, most=source.n)
     runner, space = _open(source, n_jobs)
-    distances, indices = space.nearest_neighbors(runner, k)
+    distances, indices = space.nearest_neighbors(runner, k, search)
     return distances.reshape(-1, k), indices.reshape(-1, k)
 
 

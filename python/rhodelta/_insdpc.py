@@ -29,6 +29,8 @@ class INSDPC(PeakClusterer[_core.INSDPC]):
         cluster sizes: under the paper's rules a centre's core can stop at a few points, and a
         neighbouring cluster then takes the rest. Large inputs need a larger k for that reason,
         such as 30 for a million points.
+    search : {"exact", "approximate", "auto"}
+        As for `AutoPeaks`.
     metric, period, atom_weights, n_jobs, verbose
         As for `AutoPeaks`.
 
@@ -37,6 +39,7 @@ class INSDPC(PeakClusterer[_core.INSDPC]):
     labels_, density_, delta_, parent_, center_indices_, n_clusters_
         As for `DPC`.
     n_neighbors_ : int
+    search_ : {"exact", "approximate"}
 
     Notes
     -----
@@ -52,6 +55,7 @@ class INSDPC(PeakClusterer[_core.INSDPC]):
         n_clusters: int | None = None,
         *,
         n_neighbors: int | str = "auto",
+        search: str = "exact",
         centers: ArrayLike | None = None,
         min_density: float | None = None,
         min_delta: float | None = None,
@@ -63,6 +67,7 @@ class INSDPC(PeakClusterer[_core.INSDPC]):
     ) -> None:
         self.n_clusters = n_clusters
         self.n_neighbors = n_neighbors
+        self.search = search
         self.centers = centers
         self.min_density = min_density
         self.min_delta = min_delta
@@ -73,16 +78,16 @@ class INSDPC(PeakClusterer[_core.INSDPC]):
         self.verbose = verbose
 
     def _search(self, runner: _core.Runner) -> _core.INSDPC:
-        source, centers = self._source, self._check_cut()
-        k: int | list[int] = _core.INSDPC.CANDIDATES
+        centers, ks = self._check_cut(), _core.INSDPC.CANDIDATES
         if not isinstance(self.n_neighbors, str):
             k = _checks.count("n_neighbors", self.n_neighbors, least=2)
-        elif _checks.choice("n_neighbors", self.n_neighbors, ("auto",)) and (
-            client := dask_client()
-        ):
-            ks = _core.INSDPC.CANDIDATES
-            k = [ks[np.argmax(spread(client, partial(_score, centers), source, ks))]]
-        return _core.INSDPC.fit(runner, source.data(runner), k, centers)
+            with self._searching(runner, self.search) as data:
+                return _core.INSDPC.fit(runner, data, k, centers)
+        _checks.choice("n_neighbors", self.n_neighbors, ("auto",))
+        with self._searching(runner, self.search) as data:
+            if (client := dask_client()) is not None:
+                ks = [ks[np.argmax(spread(client, partial(_score, centers), self._source, ks))]]
+            return _core.INSDPC.fit(runner, data, ks, centers)
 
     def _cut(self, runner: _core.Runner) -> None:
         self._set_clusters(self._fit.cut(runner, self._source.data(runner), self._check_cut()))

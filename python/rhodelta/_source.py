@@ -9,14 +9,23 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from . import _checks, _core
-from ._arrays import SHAPES, as_csr, as_floats, as_graph, count_points, refuse_filled_graph
-from ._types import Arrays, Csr, Floats, NewPoints, Reals
+from ._arrays import (
+    SHAPES,
+    as_csr,
+    as_graph,
+    as_numbers,
+    count_points,
+    is_read_only_map,
+    refuse_filled_graph,
+)
+from ._types import Arrays, Csr, NewPoints, Numbers, Reals
 
 METRICS = ("euclidean", "manhattan", "cosine", "rmsd", "precomputed")
+SEARCHES = ("exact", "approximate", "auto")
 
 
 def _settings(
-    array: Floats, metric: str, period: ArrayLike | None, atom_weights: ArrayLike | None
+    array: Numbers, metric: str, period: ArrayLike | None, atom_weights: ArrayLike | None
 ) -> Reals:
     if period is not None and metric in SHAPES:
         raise ValueError(f"period cannot be used with metric={metric!r}")
@@ -42,10 +51,11 @@ class Source:
 
     metric: str
     n: int
-    values: Floats | Csr
+    values: Numbers | Csr
     # The periods or the atoms' weights, if there are any.
     settings: Reals
     weights: Reals | None = None
+    search: str = "exact"
     _data: _core.Data | None = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -64,21 +74,25 @@ class Source:
                 raise ValueError("period and atom_weights cannot be used with a sparse graph")
             graph = as_graph(X)
             return cls(metric, len(graph[0]) - 1, graph, np.empty(0))
-        array = as_floats(X, metric)
+        array = as_numbers(X, metric)
         n = count_points(array.shape, metric)
         return cls(metric, n, array, _settings(array, metric, period, atom_weights))
 
     def __getstate__(self) -> Arrays:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.init}
 
-    def keep(self) -> None:
-        """Copy features, so that a later change to the caller's array does not reach a model."""
-        if isinstance(self.values, np.ndarray) and self.metric != "precomputed":
-            self.values = self.values.copy()
+    def keep(self, given: object) -> None:
+        """Copy features, so that a later change to the `given` array does not reach a model."""
+        values = self.values
+        if not isinstance(values, np.ndarray) or self.metric == "precomputed":
+            return
+        is_converted = isinstance(given, np.ndarray) and not np.may_share_memory(values, given)
+        if not is_converted and not is_read_only_map(values):
+            self.values = values.copy()
 
     def space(self, runner: _core.Runner) -> _core.Space:
         """All rows, copies and all."""
-        array = as_floats(self.values, self.metric)
+        array = as_numbers(self.values, self.metric)
         values = array.ravel(order="K")
         if self.metric != "precomputed":
             backend = os.environ.get("RHODELTA_SEARCH", "auto")
@@ -97,14 +111,17 @@ class Source:
             if isinstance(self.values, tuple):
                 self._data = _core.Data.from_graph(runner, self.values, self.weights)
             else:
-                self._data = _core.Data(runner, self.space(runner), self.weights)
+                self._data = _core.Data(runner, self.space(runner), self.search, self.weights)
         return self._data
 
     def new_points(self, X: ArrayLike) -> NewPoints:
         """New rows like ours or, for a matrix or a graph, their distances to ours."""
         if isinstance(self.values, tuple) and issparse(X):
             return as_csr(X, self.n, "n_new")
-        new = as_floats(X, self.metric)
+        return self.new_values(X)
+
+    def new_values(self, X: ArrayLike) -> Numbers:
+        new = as_numbers(X, self.metric)
         wanted = (self.n,) if self.metric == "precomputed" else np.shape(self.values)[1:]
         if new.shape[1:] != wanted or len(new) == 0:
             shape = ", ".join(map(str, wanted))

@@ -28,19 +28,28 @@ def dask_client() -> Any:
     return getattr(get_active_backend()[0], "client", None)
 
 
-def _wait_for_worker(client: Any) -> None:
-    """Data can only be sent to a worker, and an adaptive cluster starts one only for a task."""
-    client.submit(int, pure=False).result()
+def _ship(client: Any, source: Source) -> Any:
+    """Send the data to all workers. None if one went away meanwhile."""
+    # An adaptive cluster starts a worker only for a task, and keeps it while it holds the result.
+    anchor = client.submit(int, pure=False)
+    anchor.result()
+    try:
+        return client.scatter(source, broadcast=True, hash=False)
+    except OSError:
+        return None
+
+
+def task_runner() -> _core.Runner:
+    """A task's share of the cores, since a worker runs as many at once as it has threads."""
+    state = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
+    worker = getattr(state, "execution_state", {}).get("worker")
+    return _core.Runner(thread_count(None) // (worker.state.nthreads if worker else 1))
 
 
 def _on_worker(
     part: Part, task: Callable[[_core.Runner, _core.Data, Part], Outcome], source: Source
 ) -> Outcome:
-    from distributed import get_worker
-
-    # A worker runs as many tasks at once as it has threads.
-    threads = thread_count(None) // get_worker().state.nthreads
-    runner = _core.Runner(threads)
+    runner = task_runner()
     return task(runner, source.data(runner), part)
 
 
@@ -69,8 +78,8 @@ def spread(
     # Dask reruns a lost worker's tasks, but gives up if it held the last copy of the data.
     with _keeping_replicas(client):
         for _ in range(_ATTEMPTS):
-            _wait_for_worker(client)
-            shipped = client.scatter(source, broadcast=True, hash=False)
+            if (shipped := _ship(client, source)) is None:
+                continue
             waiting = {
                 client.submit(_on_worker, part, task, shipped, pure=False): number
                 for number, part in enumerate(parts)

@@ -50,6 +50,8 @@ def _from_unversioned(old: Arrays, method: str) -> Arrays:
     """Release 0.1.0 pickled its attributes as they were."""
     if method == "AutoPeaks":
         old = {"layer": None, "min_cluster_size": None, "noise": True, **old}
+    if method in ("AutoPeaks", "DPC", "INSDPC"):
+        old |= {"search": "exact", "search_": "exact"} if "_source" in old else {"search": "exact"}
     state: Arrays = {"format": 1, "attributes": old}
     if "_source" not in old:
         return state

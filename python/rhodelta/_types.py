@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 Reals = NDArray[np.float64]
 Floats = NDArray[np.float32] | NDArray[np.float64]
+# The types that the engine reads as they are.
+Numbers = NDArray[np.floating[Any] | np.uint8 | np.int8]
 Integers = NDArray[np.int64]
 # Row starts, columns and distances.
 Csr = tuple[Integers, NDArray[np.int32], Reals]
-NewPoints = Floats | Csr
+NewPoints = Numbers | Csr
 # Labels and centres.
 Clusters = tuple[Integers, Integers]
 # Rows, a count, or the least density and delta. None asks for AutoPeaks' clusters.

@@ -30,9 +30,12 @@ impl<T: Element> Input<'_, T> {
     }
 }
 
-/// An array of either precision, which is never copied.
+/// An array of any type that the engine reads, which is never copied.
 #[derive(FromPyObject)]
 pub enum Floats<'py> {
+    Bytes(PyReadonlyArray1<'py, u8>),
+    SignedBytes(PyReadonlyArray1<'py, i8>),
+    Half(PyReadonlyArray1<'py, half::f16>),
     Single(PyReadonlyArray1<'py, f32>),
     Double(PyReadonlyArray1<'py, f64>),
 }
@@ -40,6 +43,9 @@ pub enum Floats<'py> {
 impl Floats<'_> {
     pub fn values(&self) -> PyResult<Values<'_>> {
         Ok(match self {
+            Self::Bytes(array) => Values::U8(in_place(array)?),
+            Self::SignedBytes(array) => Values::I8(in_place(array)?),
+            Self::Half(array) => Values::F16(in_place(array)?),
             Self::Single(array) => Values::F32(in_place(array)?),
             Self::Double(array) => Values::F64(in_place(array)?),
         })

@@ -74,10 +74,16 @@ impl Data {
 #[pymethods]
 impl Data {
     #[new]
-    fn new(runner: &Bound<Runner>, space: &Space, weights: Option<Reals>) -> PyResult<Self> {
+    fn new(
+        runner: &Bound<Runner>,
+        space: &Space,
+        search: &str,
+        weights: Option<Reals>,
+    ) -> PyResult<Self> {
         let weights = weights.as_ref().map(Input::slice).transpose()?;
-        let inner =
-            space.run(runner, |rows, job| Ok(core::Data::new(rows, weights, job)?.detach()))?;
+        let options = space.options(search)?;
+        let inner = space
+            .run(runner, |rows, job| Ok(core::Data::new(rows, options, weights, job)?.detach()))?;
         Ok(Self { inner, input: Some(space.input.clone_ref(runner.py())) })
     }
 
@@ -89,6 +95,11 @@ impl Data {
             inner: run(runner, |job| core::Data::from_graph(graph, length, weights, job))?,
             input: None,
         })
+    }
+
+    #[getter]
+    fn is_approximate(&self) -> bool {
+        self.inner.is_approximate()
     }
 
     fn nearest_labels(

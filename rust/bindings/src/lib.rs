@@ -34,6 +34,8 @@ mod _core {
         yacare::Yacare,
     };
     #[pymodule_export]
+    const TREE_NEIGHBORS: usize = rhodelta_core::autopeaks::Constants::TUNED.list_length();
+    #[pymodule_export]
     const MOST_LAYERS: usize = rhodelta_core::autopeaks::MOST_LAYERS;
     #[pymodule_export]
     const DIAGONAL_ROUNDING: f64 = rhodelta_core::DIAGONAL_ROUNDING;

@@ -4,7 +4,8 @@ use numpy::IntoPyArray;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rhodelta_core::{
-    self as core, Backend, Job, Layout, Metric, Rows, Searcher, Values, insdpc, yacare,
+    self as core, Backend, Job, Layout, Metric, Options, Rows, Search, Searcher, Values, insdpc,
+    yacare,
 };
 
 use crate::arrays::{Floats, Numbers, Owned, copied};
@@ -26,7 +27,8 @@ pub fn choose<T>(
 #[pyclass(frozen, module = "rhodelta._core")]
 pub struct Space {
     /// Detached: each call borrows `input` from NumPy anew.
-    inner: Searcher<'static>,
+    inner: core::Space<'static>,
+    backend: Backend,
     pub input: Py<PyAny>,
 }
 
@@ -52,14 +54,34 @@ impl Space {
         let array: Floats = input.extract()?;
         let values = array.values()?;
         let space = run(runner, |job| make(values, job))?;
-        Ok(Self { inner: Searcher::new(space.detach(), backend), input: input.clone().unbind() })
+        Ok(Self { inner: space.detach(), backend, input: input.clone().unbind() })
+    }
+
+    pub fn options(&self, search: &str) -> PyResult<Options> {
+        let searches = [
+            ("exact", Search::Exact),
+            ("auto", Search::Auto),
+            ("approximate", Search::Approximate),
+        ];
+        Ok(Options { search: choose("search", search, searches)?, backend: self.backend })
+    }
+
+    /// Runs `work` with a searcher in this space.
+    fn search<T: Send>(
+        &self,
+        runner: &Bound<Runner>,
+        search: &str,
+        work: impl FnOnce(Searcher, &Job) -> core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let options = self.options(search)?;
+        self.run(runner, |space, job| work(Searcher::new(space, options, job)?, job))
     }
 
     /// Runs `work` while the input is borrowed.
     pub fn run<T: Send>(
         &self,
         runner: &Bound<Runner>,
-        work: impl FnOnce(Searcher, &Job) -> core::Result<T> + Send,
+        work: impl FnOnce(core::Space, &Job) -> core::Result<T> + Send,
     ) -> PyResult<T> {
         let array: Floats = self.input.bind(runner.py()).extract()?;
         let values = array.values()?;
@@ -129,21 +151,39 @@ impl Space {
         &self,
         runner: &Bound<Runner>,
         k: usize,
+        search: &str,
     ) -> PyResult<(Owned<f64>, Owned<i64>)> {
         let (distances, indices) =
-            self.run(runner, |space, job| space.nearest_neighbors(k, job))?;
+            self.search(runner, search, |space, job| space.nearest_neighbors(k, job))?;
         Ok((Owned(distances), Owned(indices)))
+    }
+
+    /// The exact nearest of our points to each new one.
+    fn nearest_to(
+        &self,
+        runner: &Bound<Runner>,
+        new: Floats,
+        k: usize,
+    ) -> PyResult<(Owned<f64>, Owned<i64>)> {
+        let new = new.values()?;
+        let (distances, indices) =
+            self.search(runner, "exact", |space, job| space.nearest_to(new, k, job))?;
+        Ok((Owned(distances), Owned(indices)))
+    }
+
+    fn hashes(&self, runner: &Bound<Runner>) -> PyResult<Owned<u64>> {
+        self.run(runner, |space, _| space.hashes()).map(Owned)
     }
 
     fn shared_neighbors(&self, runner: &Bound<Runner>, k: usize) -> PyResult<Csr<i32>> {
         let (columns, counts) =
-            self.run(runner, |space, job| insdpc::shared_neighbors(&space, k, job))?;
+            self.search(runner, "exact", |space, job| insdpc::shared_neighbors(&space, k, job))?;
         csr(columns, counts.into_iter().map(u32::cast_signed).collect())
     }
 
     fn ins_similarity(&self, runner: &Bound<Runner>, k: usize) -> PyResult<Csr<f64>> {
         let (columns, values) =
-            self.run(runner, |space, job| insdpc::ins_similarity(&space, k, job))?;
+            self.search(runner, "exact", |space, job| insdpc::ins_similarity(&space, k, job))?;
         csr(columns, values)
     }
 

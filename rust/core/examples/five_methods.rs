@@ -2,9 +2,7 @@
 
 use rhodelta_core::autopeaks::{self, Constants};
 use rhodelta_core::dpctf::{self, Features};
-use rhodelta_core::{
-    Backend, Centers, Clustering, Data, Job, Metric, Result, Searcher, Space, Values,
-};
+use rhodelta_core::{Centers, Clustering, Data, Job, Metric, Options, Result, Space, Values};
 use rhodelta_core::{dpc, insdpc, yacare};
 
 fn main() -> Result<()> {
@@ -18,7 +16,7 @@ fn main() -> Result<()> {
     // All five share the data, and so one search for neighbours.
     let job = &Job::default();
     let space = Space::from_points(Values::F64(&points), 2, Metric::EUCLIDEAN, job)?;
-    let data = &Data::new(Searcher::new(space, Backend::Auto), None, job)?;
+    let data = &Data::new(space, Options::default(), None, job)?;
 
     let fit = autopeaks::fit(data, &Constants::TUNED, job)?;
     show("AutoPeaks", &fit.cut(data, &autopeaks::Cut::default(), job)?);

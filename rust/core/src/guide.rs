@@ -24,7 +24,11 @@ impl Guide {
 
     pub(crate) fn of(&self, data: &Data, job: &Job) -> Result<&Natural> {
         let natural = crate::built(&self.0, || {
-            let fit = autopeaks::fit_tree(data, &Constants::TUNED, job)?;
+            let fit = autopeaks::fit_tree(
+                &data.with_cheap_lists(Self::LIST_LENGTH, job)?,
+                &Constants::TUNED,
+                job,
+            )?;
             let cut = autopeaks::Cut { level: Level::Default, min_size: None, noise: false };
             let (clusters, tree) = (fit.cut(data, &cut, job)?.labels, &fit.tree);
             let label = |row: usize| {

@@ -6,11 +6,11 @@
 //! watch or cancel it. Results do not depend on the number of threads.
 //!
 //! ```
-//! use rhodelta_core::{Backend, Centers, Data, Job, Metric, Searcher, Space, Values, dpc};
+//! use rhodelta_core::{Centers, Data, Job, Metric, Options, Space, Values, dpc};
 //!
 //! let (job, points) = (&Job::default(), [0.0, 0.1, 0.2, 5.0, 5.1, 5.2]);
 //! let space = Space::from_points(Values::F64(&points), 1, Metric::EUCLIDEAN, job)?;
-//! let data = &Data::new(Searcher::new(space, Backend::Auto), None, job)?;
+//! let data = &Data::new(space, Options::default(), None, job)?;
 //! let cut = &dpc::Cut { centers: Centers::Count(2), halo: false };
 //! let fit = dpc::fit(data, &dpc::Params::default(), cut, job)?;
 //! let labels = fit.cut(data, cut, job)?.clustering.labels;
@@ -47,7 +47,7 @@ pub use graph::{Data, NewPoints, SparseGraph};
 pub use guide::Guide;
 pub use job::Job;
 pub use rows::Rows;
-pub use search::{Backend, Searcher};
+pub use search::{Backend, Exact, Options, Search, Searcher};
 pub use simd::instruction_set;
 pub use space::{DIAGONAL_ROUNDING, Element, Layout, Metric, Prepared, Space, Values};
 

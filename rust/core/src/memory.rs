@@ -165,6 +165,23 @@ pub(crate) fn prefetch_one<T>(value: *const T) {
     let _ = value;
 }
 
+/// Starts to load a value into the second-level cache only.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn prefetch_far<T>(value: *const T) {
+    // SAFETY: as for `prefetch_one`.
+    unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(value.cast()) }
+}
+
+/// Starts to load up to the first two kilobytes of a slice. The processor follows from there.
+#[inline(always)]
+pub(crate) fn prefetch_start<T>(values: &[T]) {
+    let bytes = values.as_ptr().cast::<u8>();
+    (0..size_of_val(values).min(2048))
+        .step_by(64)
+        .for_each(|at| prefetch_one(bytes.wrapping_add(at)));
+}
+
 /// Starts to load the ends and the middle of a short slice.
 #[inline(always)]
 pub(crate) fn prefetch<T>(values: *const [T]) {

@@ -28,6 +28,21 @@ impl Lanes {
     }
 }
 
+/// The lanes of a single-precision vector.
+pub(crate) const WIDE: usize = 16;
+
+/// A single-precision vector in memory: one cache line.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Wide(pub [f32; WIDE]);
+
+impl Wide {
+    #[inline(always)]
+    pub(crate) fn load<S: Simd>(&self, simd: S) -> fearless_simd::f32x16<S> {
+        fearless_simd::f32x16::load_array_ref(simd, &self.0)
+    }
+}
+
 pub(crate) static LEVEL: LazyLock<Level> = LazyLock::new(|| {
     let best = Level::new();
     match std::env::var("RHODELTA_SIMD").as_deref() {

@@ -1,6 +1,8 @@
 //! The crate as a Rust caller sees it. The Python tests compare each stage with its definition.
 
-use rhodelta_core::{Backend, Data, Error, Job, Layout, Metric, Result, Searcher, Space, Values};
+use rhodelta_core::{
+    Backend, Data, Error, Job, Layout, Metric, Options, Result, Searcher, Space, Values,
+};
 use rhodelta_core::{dpc, yacare};
 
 const DIM: usize = 5;
@@ -29,7 +31,12 @@ fn every_back_end_ranks_by_distance_then_index() -> Result<()> {
     };
     let expected: Vec<i64> = (0..n).flat_map(nearest).collect();
     for backend in [Backend::Tree, Backend::Scan, Backend::Screen] {
-        assert_eq!(Searcher::new(space(&points)?, backend).nearest_neighbors(k, job)?.1, expected);
+        assert_eq!(
+            Searcher::new(space(&points)?, Options { backend, ..Options::default() }, job)?
+                .nearest_neighbors(k, job)?
+                .1,
+            expected
+        );
     }
     Ok(())
 }
@@ -41,7 +48,7 @@ fn points_and_their_matrix_agree() -> Result<()> {
     let values = points.pairwise_distances::<f64>(true, job)?;
     let matrix = Space::from_matrix(Values::F64(&values), Layout::Condensed, job)?;
     let results = |space: Space| -> Result<_> {
-        let data = &Data::new(Searcher::new(space, Backend::Auto), None, job)?;
+        let data = &Data::new(space, Options::default(), None, job)?;
         let peaks = dpc::fit(data, &dpc::Params::default(), &dpc::Cut::default(), job)?.peaks;
         Ok((peaks.density, peaks.delta, peaks.parent, yacare::chain(data, 7, job)?))
     };
@@ -54,7 +61,8 @@ fn a_cancelled_job_stops() -> Result<()> {
     let job = Job::default();
     job.cancel();
     assert!(matches!(
-        Searcher::new(space(&lattice(100))?, Backend::Auto).nearest_neighbors(5, &job),
+        Searcher::new(space(&lattice(100))?, Options::default(), &Job::default())?
+            .nearest_neighbors(5, &job),
         Err(Error::Cancelled)
     ));
     Ok(())

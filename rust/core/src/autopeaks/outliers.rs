@@ -46,30 +46,24 @@ impl Outliers {
     pub(super) fn new(graph: &NeighborGraph, density: &Density) -> Result<Self> {
         let (raw, dimension) = (&density.raw, density.dimension);
         let median = *memory::copy(raw)?.select_nth_unstable_by(raw.len() / 2, f64::total_cmp).1;
-        let mean = |lengths: &[f64]| lengths.iter().sum::<f64>() / lengths.len() as f64;
-        let mut by_node = memory::tabulate(graph.len(), |node| {
-            let around = graph.targets(node).iter().map(|&other| raw[other as usize]);
-            (
-                score(raw[node], around, median, dimension),
-                raw[node],
-                mean(graph.lengths(node)),
-                graph.row(node),
-            )
+        let radii = memory::tabulate(graph.len(), |node| {
+            let lengths = graph.lengths(node);
+            lengths.iter().sum::<f64>() / lengths.len().max(1) as f64
         })?;
         // A node without neighbours is as sparse as any.
-        let widest = by_node.iter().fold(f64::MIN_POSITIVE, |widest, node| node.2.max(widest));
-        by_node
-            .iter_mut()
-            .filter(|node| node.2.is_nan() || node.2 == 0.0)
-            .for_each(|node| node.2 = widest);
-        let by_row = graph.by_row(|node| by_node[node])?;
-        let n = by_row.len();
+        let widest = radii.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let mut radius = memory::zeros(graph.rows())?;
+        for (node, own) in radii.into_iter().enumerate() {
+            radius[graph.row(node) as usize] = if own > 0.0 { own } else { widest };
+        }
+        let scores = memory::tabulate(graph.len(), |node| {
+            let around = graph.targets(node).iter().map(|&other| raw[other as usize]);
+            score(raw[node], around, median, dimension)
+        })?;
         Ok(Self {
-            scores: memory::tabulate(n, |row| by_row[row].0)?,
-            log_density: memory::tabulate(n, |row| by_row[row].1)?,
-            radius: memory::tabulate(n, |row| {
-                if by_row[row].3 as usize == row { by_row[row].2 } else { 0.0 }
-            })?,
+            scores: graph.by_row(|node| scores[node])?,
+            log_density: graph.by_row(|node| raw[node])?,
+            radius,
             median,
             dimension,
             width: graph.width,
@@ -168,6 +162,10 @@ impl Collector for Around<'_> {
     fn reach(&self) -> Hit {
         // A copy of a fitted row needs nothing more.
         if self.nearest.distance == 0.0 { self.nearest } else { self.nodes.reach() }
+    }
+
+    fn wanted(&self) -> Option<usize> {
+        self.nodes.wanted()
     }
 
     fn offer(&mut self, hit: Hit) {

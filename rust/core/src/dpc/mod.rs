@@ -70,8 +70,10 @@ pub fn fit(data: &Data, params: &Params, cut: &Cut, job: &Job) -> Result<Fit> {
     // Lists that are needed anyway also hold most parents.
     match (kernel, cut.centers.list_length()) {
         (Kernel::Nearest(k), length) => drop(space.neighbors(k.max(length).max(1), job)?),
-        (Kernel::Gaussian | Kernel::Cutoff, 0) => {}
-        (Kernel::Gaussian | Kernel::Cutoff, length) => drop(space.neighbors(length, job)?),
+        (_, length) if length > 0 && space.has_cheap_lists(length, job)? => {
+            drop(space.neighbors(length, job)?)
+        }
+        (Kernel::Gaussian | Kernel::Cutoff, _) => {}
     }
     let density = density::of_points(data, kernel, cutoff, job)?;
     let mut peaks = Peaks::new(space, &density, job)?.of_copies(&data.copies)?;

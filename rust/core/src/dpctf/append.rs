@@ -53,11 +53,12 @@ impl Appended {
         let embedding = memory::tabulate(features.len(), |entry| features[entry] * scale)?;
 
         let dim = points.dim + count;
-        let mut joined = memory::table::<f64>(n, dim)?;
+        let (mut joined, mut buffer) = (memory::table::<f64>(n, dim)?, Vec::new());
         for (row, (out, more)) in
             joined.chunks_exact_mut(dim).zip(embedding.chunks_exact(count)).enumerate()
         {
-            let own = points.row(space.position[data.copies.points.item(row)] as usize);
+            let own =
+                points.row(space.position[data.copies.points.item(row)] as usize, &mut buffer);
             out.iter_mut().zip(own).for_each(|(out, value)| *out = value * points.unit);
             out[points.dim..].copy_from_slice(more);
         }
@@ -72,7 +73,7 @@ impl Appended {
         let joined = Space::from_points(Values::F64(&joined), dim, metric, job)?;
         let cut = dpc::Cut { centers: Centers::Count(1), halo: false };
         let found = dpc::fit(
-            &Data::new(space.in_space(joined), None, job)?,
+            &Data::new(joined, space.exact_options(), None, job)?,
             &dpc::Params::default(),
             &cut,
             job,
@@ -84,15 +85,17 @@ impl Appended {
 /// The length of the vector of the columns' deviations, among the distinct points.
 ///
 /// The outer hundredth at each end is moved in, so that a far outlier changes little.
-fn spread(space: &Space, points: &Points) -> Result<f64> {
+fn spread(space: &Space, points: Points) -> Result<f64> {
     let (size, extent) = (space.len().min(SAMPLE), points.extent());
     let outer = if size > 20 { size.div_ceil(100) } else { 0 };
     let deviation = |column: usize| {
-        let row = |i: usize| points.row(space.position[i * space.len() / size] as usize);
-        let mut values: Vec<f64> = (0..size).map(|i| row(i)[column] / extent).collect();
+        let value = |i: usize| {
+            points.value(space.position[i * space.len() / size] as usize, column) / extent
+        };
+        let mut values: Vec<f64> = (0..size).map(value).collect();
         let [low, high] = [outer, size - 1 - outer]
             .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1);
-        let moved = || (0..size).map(|i| (row(i)[column] / extent).clamp(low, high));
+        let moved = || (0..size).map(|i| value(i).clamp(low, high));
         let mean = moved().sum::<f64>() / size as f64;
         let deviation =
             (moved().map(|value| (value - mean).powi(2)).sum::<f64>() / size as f64).sqrt();

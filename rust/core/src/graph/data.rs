@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::copies::Copies;
 use super::sparse::SparseGraph;
 use crate::error::require;
-use crate::search::{Closest, Neighbors, Queries, Searcher};
+use crate::search::{Closest, Neighbors, Options, Queries, Search, Searcher};
 use crate::{Error, Job, Result, Rows, Space, Values, memory};
 
 /// Rows to cluster, with their copies found and their weights checked.
@@ -29,17 +29,21 @@ impl<'a> Data<'a> {
     /// The rows of a space, each with a weight if there are any.
     ///
     /// Whole weights that total under 2³¹ are numbers of copies. Any others are relative.
-    pub fn new(rows: Searcher<'a>, weights: Option<&[f64]>, job: &Job) -> Result<Self> {
+    pub fn new(
+        rows: Space<'a>,
+        options: Options,
+        weights: Option<&[f64]>,
+        job: &Job,
+    ) -> Result<Self> {
         let mut copies = Copies::new(rows.len(), rows.first_twins(job)?, weights)?;
         if copies.points.is_identity() {
-            return Ok(Self {
-                copies: Arc::new(copies),
-                distances: Distances::Measured(rows, None),
-            });
+            let distances = Distances::Measured(Searcher::new(rows, options, job)?, None);
+            return Ok(Self { copies: Arc::new(copies), distances });
         }
-        let points = rows.in_space(rows.subset(&copies.points.rows, job)?);
-        let absent =
-            (!copies.absent.is_empty()).then(|| rows.subset(&copies.absent, job)).transpose()?;
+        let points = Searcher::new(rows.subset(&copies.points.rows, job)?, options, job)?;
+        let absent = (!copies.absent.is_empty())
+            .then(|| points.arrange_queries(rows.subset(&copies.absent, job)?, job))
+            .transpose()?;
         if let Some(space) = &absent {
             let positions = &memory::select(space.len(), |_| true)?;
             let mut found = memory::filled(space.len(), Closest::below(1))?;
@@ -72,6 +76,27 @@ impl<'a> Data<'a> {
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.copies.rows
+    }
+
+    /// Whether the neighbour lists come from an approximate search.
+    pub fn is_approximate(&self) -> bool {
+        self.points().is_ok_and(Searcher::is_approximate)
+    }
+
+    /// These rows, under an approximate search if lists of `k` would need a costly exact one.
+    pub(crate) fn with_cheap_lists(&self, k: usize, job: &Job) -> Result<Self> {
+        let mut data = self.clone();
+        if let Distances::Measured(points, _) = &mut data.distances
+            && !points.has_cheap_lists(k, job)?
+        {
+            let options = Options { search: Search::Approximate, ..points.exact_options() };
+            *points = Searcher::new(
+                points.subset(&memory::select(points.len(), |_| true)?, job)?,
+                options,
+                job,
+            )?;
+        }
+        Ok(data)
     }
 
     /// See [`Space::detach`].

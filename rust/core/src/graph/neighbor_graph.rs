@@ -83,6 +83,11 @@ impl<'a> NeighborGraph<'a> {
         self.nodes.len()
     }
 
+    /// The number of rows.
+    pub(crate) fn rows(&self) -> usize {
+        self.rows.rows
+    }
+
     /// The lowest index among a node's points, or that of its most central one.
     #[inline(always)]
     pub(crate) fn index(&self, node: usize) -> u32 {

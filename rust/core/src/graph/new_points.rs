@@ -7,7 +7,7 @@ use super::sparse::SparseGraph;
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::search::{Closest, Collector, Hit, Queries};
-use crate::space::{Tile, typed};
+use crate::space::{Number, Tile, typed};
 use crate::{Job, NONE, Result, Rows, Space, Values, memory};
 
 /// Points to compare with the rows of one [`Data`].
@@ -35,7 +35,9 @@ impl<'a> Data<'a> {
     /// New rows like ours or, if we have only distances, each one's distances to all our rows.
     pub fn new_points<'b>(&self, values: Values<'b>, job: &Job) -> Result<NewPoints<'b>> {
         if let Some(points) = self.points().ok().filter(|points| !points.is_matrix()) {
-            return Ok(NewPoints(Kind::Measured(points.like(values, job)?)));
+            return Ok(NewPoints(Kind::Measured(
+                points.arrange_queries(points.like(values, job)?, job)?,
+            )));
         }
         let (len, n) = (values.len(), self.rows());
         require!(
@@ -89,7 +91,7 @@ impl<'a> Data<'a> {
             }
         };
         let mut answers = memory::with_capacity(new.len())?;
-        for batch in spans(new.len(), 1 << 15) {
+        for batch in spans(new.len(), (self.rows() / 4).max(1 << 15)) {
             let mut collectors = memory::tabulate(batch.len(), |_| collector())?;
             let tasks = collectors.iter_mut().zip(batch.clone());
             match &new.0 {
@@ -147,16 +149,14 @@ impl<'a> Data<'a> {
         let (Kind::Measured(space), Ok(points)) = (&new.0, self.points()) else {
             return self.stored_distance(new, row, point);
         };
-        tile.set_columns(space, &[space.position[row]]);
-        tile.fill(points, &[points.position[point as usize]]);
-        tile.row(0)[0]
+        tile.one_to_few((space, space.position[row]), points, &[points.position[point as usize]])[0]
     }
 
     #[inline]
     fn stored_distance(&self, new: &NewPoints, row: usize, point: u32) -> f64 {
         match &new.0 {
             Kind::Distances(values, n) => {
-                typed!(values, values => wide(values[row * n + self.copies.points.row(point) as usize]))
+                typed!(values, values => values[row * n + self.copies.points.row(point) as usize].wide())
             }
             Kind::Listed(entries) => entries
                 .row(row)
@@ -166,11 +166,6 @@ impl<'a> Data<'a> {
             Kind::Measured(_) => f64::INFINITY,
         }
     }
-}
-
-#[inline(always)]
-fn wide(value: impl Into<f64>) -> f64 {
-    value.into()
 }
 
 /// Refuses new points whose nearest distance has overflowed.
@@ -185,12 +180,12 @@ pub(crate) fn require_measured(mut nearest: impl Iterator<Item = f64>) -> Result
 }
 
 /// Infinity may stand for a long distance, but not for a whole row.
-fn check_distances<T: Copy + Into<f64>>(values: &[T], n: usize, job: &Job) -> Result<()> {
+fn check_distances<T: Number>(values: &[T], n: usize, job: &Job) -> Result<()> {
     for (row, distances) in values.chunks(n).enumerate() {
         job.check()?;
-        let distances = distances.iter().map(|&value| wide(value));
+        let distances = distances.iter().map(|&value| value.wide());
         let Some(largest) = distances.clone().filter(|d| d.is_finite()).reduce(f64::max) else {
-            let first = wide(values[row * n]);
+            let first = values[row * n].wide();
             return Err(crate::Error::Invalid(format!(
                 "X holds {first} at row {row}, column 0: not a distance"
             )));

@@ -40,7 +40,7 @@ impl<'a> Repeated<'a> {
         let item_of =
             memory::tabulate(copies.rows, |row| item_of[last(row).min(row as u32) as usize])?;
         let point_of = data.points_of(&rows, "the rows")?;
-        let space = points.subset(&point_of, job)?;
+        let space = points.in_space(points.subset(&point_of, job)?, job)?;
         let position = |row: usize| space.position[item_of[row] as usize];
         let mut weights = memory::zeros::<u32>(rows.len())?;
         (0..copies.rows).for_each(|row| weights[position(row) as usize] += 1);
@@ -83,9 +83,12 @@ impl<'a> Repeated<'a> {
                 Ok(())
             },
         )?;
-        let searcher = points.in_space(space);
-        *searcher.kept_lists() = Some(Arc::new(lists));
-        Ok(Self { searcher, rows: Arc::new(RowMap { item_of, rows }), weights: Arc::new(weights) })
+        *space.kept_lists() = Some(Arc::new(lists));
+        Ok(Self {
+            searcher: space,
+            rows: Arc::new(RowMap { item_of, rows }),
+            weights: Arc::new(weights),
+        })
     }
 
     /// Gives up the borrow of the input.

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::exact::{Exact, Indexed};
 use super::scan::{Found, Meeting, Queries, Scan, Sink};
-use super::searcher::{Indexed, Searcher};
 use super::tree::{Packet, Priorities, Visitor};
 use crate::simd::*;
 use crate::space::Points;
 use crate::space::norm::{Norm, with_norm};
-use crate::{Job, NONE, Result, Space, memory};
+use crate::{Job, NONE, Result, memory};
 
 /// A point found by a search. Hits rank by distance, then by index.
 #[derive(Debug, Clone, Copy)]
@@ -42,9 +42,28 @@ pub(crate) trait Collector: Send {
 
     fn offer(&mut self, hit: Hit);
 
+    /// The number of nearest points that would satisfy it, if that is all it wants.
+    fn wanted(&self) -> Option<usize> {
+        None
+    }
+
     /// Only points whose priority is below this are offered.
     fn limit(&self) -> u32 {
         1
+    }
+}
+
+impl<C: Collector> Collector for &mut C {
+    fn reach(&self) -> Hit {
+        C::reach(self)
+    }
+
+    fn offer(&mut self, hit: Hit) {
+        C::offer(self, hit);
+    }
+
+    fn limit(&self) -> u32 {
+        C::limit(self)
     }
 }
 
@@ -68,6 +87,10 @@ impl Collector for Closest {
 
     fn offer(&mut self, hit: Hit) {
         self.best = hit;
+    }
+
+    fn wanted(&self) -> Option<usize> {
+        Some(1)
     }
 
     fn limit(&self) -> u32 {
@@ -100,6 +123,10 @@ impl Collector for Shortlist {
     fn offer(&mut self, hit: Hit) {
         insert(&mut self.hits, 0, self.wanted, hit);
     }
+
+    fn wanted(&self) -> Option<usize> {
+        Some(self.wanted)
+    }
 }
 
 /// Puts a hit in its place among those from `first` on, and keeps at most `wanted` in all.
@@ -128,11 +155,9 @@ impl Nearest {
     const SORTED: usize = 48;
 
     /// Collectors of `k` points, the query included, for each of the positions.
-    pub fn for_each_of(space: &Space, positions: &[u32], k: usize) -> Result<Vec<Self>> {
+    pub fn for_each_of(index: &[u32], positions: &[u32], k: usize) -> Result<Vec<Self>> {
         memory::ensure::<Hit>(positions.len() as u128 * (Self::capacity(k) + 4) as u128)?;
-        memory::tabulate(positions.len(), |i| {
-            Self::new(&space.index, positions[i], k, Hit::NOTHING)
-        })
+        memory::tabulate(positions.len(), |i| Self::new(index, positions[i], k, Hit::NOTHING))
     }
 
     fn capacity(k: usize) -> usize {
@@ -157,6 +182,10 @@ impl Nearest {
 }
 
 impl Collector for Nearest {
+    fn wanted(&self) -> Option<usize> {
+        Some(self.wanted)
+    }
+
     fn reach(&self) -> Hit {
         self.reach
     }
@@ -182,9 +211,9 @@ impl Collector for Nearest {
     }
 }
 
-impl Searcher<'_> {
+impl Exact<'_> {
     /// Offers each collector every point that it could want. There is one for each query.
-    pub(crate) fn search<C: Collector>(
+    pub(super) fn search_exactly<C: Collector>(
         &self,
         stage: &'static str,
         queries: Queries,
@@ -216,24 +245,25 @@ impl Searcher<'_> {
                 },
             );
         }
-        let scan = Scan::new(self, queries, all)?;
+        self.scan(stage, queries, priorities, collectors, job)
+    }
+
+    /// The same, without the tree.
+    pub(super) fn scan<C: Collector>(
+        &self,
+        stage: &'static str,
+        queries: Queries,
+        priorities: Option<&Priorities>,
+        collectors: &mut [C],
+        job: &Job,
+    ) -> Result<()> {
+        let scan =
+            Scan::new(self, queries, self.is(queries.space) && collectors.len() == self.len())?;
         let mut limits = memory::with_capacity(collectors.len())?;
         limits.extend(collectors.iter().map(C::limit));
         let blocks = Blocks::new(collectors, scan.side);
         let sink = Collectors { blocks, limits, priorities, index: &self.index };
         scan.run(stage, &sink, job)
-    }
-
-    /// Searches on behalf of some of this space's own points.
-    pub(crate) fn search_from<C: Collector>(
-        &self,
-        stage: &'static str,
-        positions: &[u32],
-        priorities: Option<&Priorities>,
-        collectors: &mut [C],
-        job: &Job,
-    ) -> Result<()> {
-        self.search(stage, Queries { space: self, positions }, priorities, collectors, job)
     }
 }
 
@@ -301,7 +331,7 @@ impl Wants {
 }
 
 struct Offering<'a, 'b> {
-    points: &'a Points,
+    points: Points<'a>,
     index: &'a [u32],
     priorities: Option<&'a Priorities>,
     wants: Wants,

@@ -1,6 +1,8 @@
-//! Exact searches. Callers ask once; a kd-tree or a tiled scan answers.
+//! Searches. Callers ask once; a kd-tree, a tiled scan or, if they allow it, cells answer.
 
+mod cells;
 mod collect;
+mod exact;
 mod lists;
 mod neighbors;
 mod scan;
@@ -13,9 +15,10 @@ mod unvisited;
 mod waiting;
 
 pub(crate) use collect::{Closest, Collector, Hit, Nearest, Shortlist};
+pub use exact::{Backend, Exact};
 pub(crate) use lists::Neighbors;
 pub(crate) use scan::Queries;
-pub use searcher::{Backend, Searcher};
+pub use searcher::{Options, Search, Searcher};
 pub(crate) use sums::Term;
 pub(crate) use tree::Priorities;
 pub(crate) use unvisited::Unvisited;

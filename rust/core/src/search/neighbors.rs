@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Hit, Nearest, Neighbors, Priorities, Searcher, tree_neighbors};
+use super::{Hit, Nearest, Neighbors, Priorities, Queries, Searcher, Shortlist, tree_neighbors};
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::memory::{self, Scatter};
-use crate::{Job, Result};
+use crate::{Job, Result, Values};
 
 impl Searcher<'_> {
     /// Lists of at least `k` points, or of all if there are fewer. They are kept for later calls.
@@ -24,6 +24,27 @@ impl Searcher<'_> {
     /// Each point comes first in its own row; the others rank by distance, then by index.
     pub fn nearest_neighbors(&self, k: usize, job: &Job) -> Result<(Vec<f64>, Vec<i64>)> {
         self.tabulate_neighbors(k, |hit| hit.index, job)
+    }
+
+    /// The same tables for new row-major points.
+    pub fn nearest_to(&self, values: Values, k: usize, job: &Job) -> Result<(Vec<f64>, Vec<i64>)> {
+        let n = self.len();
+        require!((1..=n).contains(&k), "n_neighbors must be from 1 to the {n} points, not {k}");
+        let space = &self.arrange_queries(self.like(values, job)?, job)?;
+        memory::ensure::<[Hit; 2]>(space.len() as u128 * k as u128)?;
+        let (positions, mut lists) = (
+            &memory::select(space.len(), |_| true)?,
+            memory::tabulate(space.len(), |_| Shortlist::new(k))?,
+        );
+        self.search("neighbours", Queries { space, positions }, None, &mut lists, job)?;
+        let hit = |entry: usize| {
+            lists[space.position[entry / k] as usize].hits().get(entry % k).unwrap_or(&Hit::NOTHING)
+        };
+        let entries = space.len() * k;
+        Ok((
+            memory::tabulate(entries, |entry| hit(entry).distance)?,
+            memory::tabulate(entries, |entry| i64::from(hit(entry).index as i32))?,
+        ))
     }
 
     /// Tables whose rows and entries both go by the `name` of a point.
@@ -54,6 +75,11 @@ impl Searcher<'_> {
             tables.0.prefetch(name(&point) as usize * k, k);
             tables.1.prefetch(name(&point) as usize * k, k);
         };
+        if let Some(cells) = self.cells()
+            && cells.neighborhoods(self, k, store, job)?
+        {
+            return Ok((distances, names));
+        }
         match self.tree_for_nearest(true, job)?.filter(|_| k <= tree_neighbors::LONGEST) {
             Some(indexed) => job.for_each(
                 "neighbours",
@@ -82,11 +108,13 @@ impl Searcher<'_> {
         job: &Job,
     ) -> Result<()> {
         // The scan is twice as fast with all queries at once; otherwise batches save memory.
-        let together = positions.len() == self.len() && self.tree_for_nearest(true, job)?.is_none();
+        let together = positions.len() == self.len()
+            && !self.is_approximate()
+            && self.tree_for_nearest(true, job)?.is_none();
         let batch = if together { self.len() } else { ((1 << 21) / k).max(256) };
         for places in spans(positions.len(), batch) {
             let positions = &positions[places.clone()];
-            let mut collectors = Nearest::for_each_of(self, positions, k)?;
+            let mut collectors = Nearest::for_each_of(&self.index, positions, k)?;
             self.search_from("neighbours", positions, priorities, &mut collectors, job)?;
             job.share(
                 collectors.chunks_mut(64).zip(places.step_by(64)),

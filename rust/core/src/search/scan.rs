@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::screen::{self, Pair, Screen, Side};
-use super::searcher::Searcher;
+use super::exact::Exact;
+use super::screen::{self, Pair, Scaling, Screen, Side};
 use crate::job::spans;
 use crate::simd::*;
 use crate::space::Tile;
@@ -69,8 +69,8 @@ pub(super) struct Scan<'a> {
     queries: Queries<'a>,
     /// Every point is a query, so one triangle of the pairs is enough.
     all: bool,
-    screen: Option<&'a Screen>,
-    query_screen: Option<Screen>,
+    /// The screen of the queries, if there is one.
+    screen: Option<(Screen, &'a Scaling)>,
     pub side: usize,
 }
 
@@ -89,16 +89,20 @@ struct Scratch {
     panel: Vec<Lanes>,
     reaches: [Vec<Lanes>; 2],
     thresholds: [Vec<f32>; 2],
+    /// Unless the targets are the queries: the screen of some, and the first of those.
+    targets: Option<(Screen, usize)>,
+    buffer: Vec<f64>,
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(space: &'a Searcher, queries: Queries<'a>, all: bool) -> Result<Self> {
-        let screen = space.screen(queries.positions.len())?;
-        let query_screen = match (screen, queries.space.vectors()) {
-            (Some(screen), Some(points)) if !all => Some(screen.like(points, queries.positions)?),
+    pub fn new(space: &'a Exact, queries: Queries<'a>, all: bool) -> Result<Self> {
+        let screen = match (space.screening(queries.positions.len()), queries.space.vectors()) {
+            (Some(scaling), Some(points)) => {
+                Some((Screen::new(points, queries.positions, scaling)?, scaling))
+            }
             _ => None,
         };
-        Ok(Self { space, queries, all, screen, query_screen, side: space.tile_side() })
+        Ok(Self { space, queries, all, screen, side: space.tile_side() })
     }
 
     pub fn run(&self, stage: &'static str, sink: &impl Sink, job: &Job) -> Result<()> {
@@ -126,14 +130,15 @@ impl<'a> Scan<'a> {
             });
         }
         job.begin(stage, blocks().len() * n.div_ceil(side));
-        // Few queries would leave threads idle, so the targets are shared out as well.
-        let parts = (4 * rayon::current_num_threads()).div_ceil(blocks().len());
-        let part = n.div_ceil(parts).next_multiple_of(side);
-        let tasks: Vec<_> = spans(n, part)
-            .flat_map(|among| blocks().map(move |block| (block, among.clone())))
-            .collect();
-        job.share(tasks.into_iter(), scratch, |scratch, (block, among)| {
-            sweep(scratch, block, among, false)
+        // A part of the targets at a time, so that no screen of them all is needed.
+        let part =
+            n.div_ceil(4 * rayon::current_num_threads()).next_multiple_of(side).min(8 * side);
+        job.share(spans(n, part), scratch, |scratch, among| {
+            if let (Some((_, scaling)), Some(points)) = (&self.screen, self.space.vectors()) {
+                let positions: Vec<u32> = (among.start as u32..among.end as u32).collect();
+                scratch.targets = Some((Screen::new(points, &positions, scaling)?, among.start));
+            }
+            blocks().try_for_each(|block| sweep(scratch, block, among.clone(), false))
         })
     }
 
@@ -172,28 +177,35 @@ impl<'a> Scan<'a> {
 
     /// Lists the pairs that pass the screen; false if there is none, or too many pass.
     fn screen_pairs(&self, meeting: &Meeting, most: usize, scratch: &mut Scratch) -> bool {
-        let (Some(screen), Some(points)) = (self.screen, self.space.vectors()) else {
+        let (Some((screen, scaling)), Some(points)) = (&self.screen, self.space.vectors()) else {
             return false;
         };
         for (thresholds, reaches) in scratch.thresholds.iter_mut().zip(&scratch.reaches) {
             let threshold = |&reach: &f64| {
-                if reach < 0.0 { f32::NEG_INFINITY } else { screen.threshold(points.reduce(reach)) }
+                if reach < 0.0 {
+                    f32::NEG_INFINITY
+                } else {
+                    scaling.threshold(points.reduce(reach))
+                }
             };
             thresholds.clear();
             thresholds.extend(bytemuck::cast_slice(reaches).iter().map(threshold));
         }
-        let side = |screen, block: &Range<usize>, thresholds| Side {
+        let [asking, asked] = &scratch.thresholds;
+        let queries = Side {
             screen,
-            start: block.start,
-            len: block.len(),
-            thresholds,
+            start: meeting.queries.start,
+            len: meeting.queries.len(),
+            thresholds: asking,
         };
-        let queries = side(
-            self.query_screen.as_ref().unwrap_or(screen),
-            &meeting.queries,
-            &scratch.thresholds[0],
-        );
-        let targets = side(screen, &meeting.targets, &scratch.thresholds[1]);
+        let (screen, first) =
+            scratch.targets.as_ref().map_or((screen, 0), |part| (&part.0, part.1));
+        let targets = Side {
+            screen,
+            start: meeting.targets.start - first,
+            len: meeting.targets.len(),
+            thresholds: asked,
+        };
         scratch.pairs.clear();
         screen::candidates(queries, targets, most, &mut scratch.pairs)
     }
@@ -212,7 +224,7 @@ impl<'a> Scan<'a> {
                 std::array::from_fn(|lane| meeting.targets.start as u32 + pair(lane).target);
             asking.pack(&queries, &mut scratch.panel);
             let distances = with_norm!(points, simd, norm => {
-                points.finish(lane_to_lane(simd, norm, &scratch.panel, &points.rows(&targets))).to_array()
+                points.finish(lane_to_lane(simd, norm, &scratch.panel, &points.rows(&targets, &mut scratch.buffer))).to_array()
             });
             pairs.iter_mut().zip(distances).for_each(|(pair, distance)| pair.distance = distance);
         }

@@ -12,13 +12,8 @@ use crate::space::Points;
 use crate::space::norm::for_each_column;
 use crate::{Result, memory};
 
-const WIDE: usize = 16;
 /// Blocks start at multiples of this, and the screen is padded to one.
 const BLOCK: usize = 2 * WIDE;
-
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct Wide([f32; WIDE]);
 
 /// Two points, counted from the starts of their blocks.
 #[derive(Clone, Copy)]
@@ -28,10 +23,14 @@ pub(super) struct Pair {
     pub distance: f64,
 }
 
-pub(super) struct Screen {
-    dim: usize,
+/// Brings points into the range of single precision.
+pub(super) struct Scaling {
     centre: Vec<f64>,
     scale: f64,
+}
+
+pub(super) struct Screen {
+    dim: usize,
     /// For each sixteen points, one [`Wide`] per column.
     panels: Vec<Wide>,
     /// Half of each point's squared length, less its share of the margin.
@@ -48,26 +47,25 @@ pub(super) struct Side<'a> {
     pub thresholds: &'a [f32],
 }
 
+impl Scaling {
+    pub fn new(points: Points) -> Self {
+        Self {
+            centre: points.typical_row(|position| position),
+            scale: 2f64.powi(40) / points.extent(),
+        }
+    }
+
+    /// The threshold that lets through every pair within this reduced distance.
+    #[inline]
+    pub fn threshold(&self, reduced: f64) -> f32 {
+        (reduced * self.scale * self.scale * 0.500_001) as f32
+    }
+}
+
 impl Screen {
-    pub fn new(points: &Points) -> Result<Self> {
-        // Medians, because a far outlier would drag a mean and widen every margin.
-        let (n, samples) = (points.len(), points.len().min(31));
-        let median = |column: usize| {
-            let mut sample: Vec<f64> =
-                (0..samples).map(|i| points.row(i * n / samples)[column]).collect();
-            *sample.select_nth_unstable_by(samples / 2, f64::total_cmp).1
-        };
-        let centre = (0..points.dim).map(median).collect();
-        let positions = memory::tabulate(n, |position| position as u32)?;
-        Self::pack(points, &positions, centre, 2f64.powi(40) / points.extent())
-    }
-
-    /// A screen of other points that can be multiplied with this one.
-    pub fn like(&self, points: &Points, positions: &[u32]) -> Result<Self> {
-        Self::pack(points, positions, self.centre.clone(), self.scale)
-    }
-
-    fn pack(points: &Points, positions: &[u32], centre: Vec<f64>, scale: f64) -> Result<Self> {
+    /// Screens of one `scaling` can be multiplied.
+    pub fn new(points: Points, positions: &[u32], scaling: &Scaling) -> Result<Self> {
+        let &Scaling { ref centre, scale } = scaling;
         let (dim, padded) = (points.dim, positions.len().next_multiple_of(BLOCK));
         let mut panels = memory::table::<Wide>(padded / WIDE, dim)?;
         let mut halves = memory::zeros::<f32>(padded)?;
@@ -75,13 +73,13 @@ impl Screen {
         // Covers values too small for single precision.
         let underflow = dim as f64 * 2f64.powi(-100);
         let tasks = panels.par_chunks_exact_mut(dim).zip(halves.par_chunks_exact_mut(WIDE));
-        tasks.zip(positions.par_chunks(WIDE)).for_each(|((panel, halves), positions)| {
+        tasks.zip(positions.par_chunks(WIDE)).for_each_init(Vec::new, |buffer, ((panel, halves), positions)| {
             vectorized!(simd => {
                 for (half, group) in positions.chunks(LANES).enumerate() {
                     let mut squares = Vector::splat(simd, 0.0);
                     for_each_column(
                         simd,
-                        &points.rows(group),
+                        &points.rows(group, buffer),
                         #[inline(always)]
                         |column, values| {
                             let centred = (values - centre[column]) * scale;
@@ -100,13 +98,7 @@ impl Screen {
                 }
             })
         });
-        Ok(Self { dim, centre, scale, panels, halves })
-    }
-
-    /// The threshold that lets through every pair within this reduced distance.
-    #[inline]
-    pub fn threshold(&self, reduced: f64) -> f32 {
-        (reduced * self.scale * self.scale * 0.500_001) as f32
+        Ok(Self { dim, panels, halves })
     }
 
     #[inline(always)]

@@ -1,179 +1,192 @@
-//! A space with its search structures. Tree or scan is chosen by trying the tree on a few queries.
-//!
-//! Dimension alone is a poor guide: a curved sheet in 768 columns suits the tree, and noise in
-//! 16 does not. The trial counts steps, not time, so the choice is repeatable.
+//! A space with its way of searching, and the neighbour lists found so far.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::cells::Cells;
+use super::collect::Collector;
+use super::exact::{Backend, Exact, cost_of_scan};
 use super::lists::Neighbors;
-use super::screen::Screen;
-use super::tree::KdTree;
-use crate::simd::LANES;
-use crate::space::Points;
-use crate::space::norm::Measure;
-use crate::{Job, Result, Space, Values, built};
+use super::scan::Queries;
+use super::tree::Priorities;
+use crate::{Job, Result, Space, Values, memory};
 
-/// How searches are answered.
+/// An exact search is cheap below this many cycles in all, which is a second or two.
+const CHEAP: f64 = 1.5e10;
+/// Or below this many for each point, which the cells would not beat by much.
+const CHEAP_FOR_EACH: f64 = 40_000.0;
+/// With more columns, a trial of the tree would cost a good part of the approximate search.
+const TREE_COLUMNS: usize = 32;
+/// So few queries are searched exactly, if they see only some of the points.
+const FEW_QUERIES: usize = 256;
+
+/// Whether neighbour lists may miss a few entries. Their distances are exact in any case.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Backend {
-    /// Whichever is expected to be fastest.
+pub enum Search {
+    /// They may not.
     #[default]
+    Exact,
+    /// They may, unless an exact search is cheap.
     Auto,
-    /// The kd-tree, where the metric allows one.
-    Tree,
-    /// Every distance, tile by tile.
-    Scan,
-    /// The scan behind a single-precision product, where the metric allows one.
-    Screen,
+    /// They may, unless an exact search is cheaper.
+    Approximate,
 }
 
-/// Search structures, each built on first use.
-#[derive(Default)]
-struct Indexes {
-    backend: Backend,
-    lists: Mutex<Option<Arc<Neighbors>>>,
-    tree: OnceLock<KdTree>,
-    screen: OnceLock<Screen>,
-    neighbor_steps: OnceLock<f64>,
-}
-
-/// Fewer queries do not repay building the screen.
-const SCREEN_QUERIES: usize = 64;
-/// So few points with so many columns repay neither the screen nor the tree.
-const FEW_POINTS: usize = 256;
-const MANY_COLUMNS: usize = 64;
-
-/// A tree and the points under it.
-#[derive(Clone, Copy)]
-pub(super) struct Indexed<'a> {
-    pub tree: &'a KdTree,
-    pub points: &'a Points,
-    pub index: &'a [u32],
+/// How to search.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    /// Whether lists may miss.
+    pub search: Search,
+    /// How an exact search is done. Results do not depend on it.
+    pub backend: Backend,
 }
 
 /// Answers searches in a [`Space`], and keeps what it builds for them.
 #[derive(Clone)]
 pub struct Searcher<'a> {
-    space: Space<'a>,
-    indexes: Arc<Indexes>,
+    exact: Exact<'a>,
+    cells: Option<Arc<Cells>>,
+    lists: Arc<Mutex<Option<Arc<Neighbors>>>>,
 }
 
 impl<'a> Deref for Searcher<'a> {
-    type Target = Space<'a>;
+    type Target = Exact<'a>;
 
     #[inline(always)]
-    fn deref(&self) -> &Space<'a> {
-        &self.space
+    fn deref(&self) -> &Exact<'a> {
+        &self.exact
     }
 }
 
+fn is_cheap(cost: f64, space: &Space) -> bool {
+    space.is_matrix() || cost < CHEAP.max(CHEAP_FOR_EACH * space.len() as f64)
+}
+
 impl<'a> Searcher<'a> {
-    /// Results do not depend on the `backend`.
-    pub fn new(space: Space<'a>, backend: Backend) -> Self {
-        Self { space, indexes: Arc::new(Indexes { backend, ..Indexes::default() }) }
+    /// Stores the points in the order that suits the search.
+    pub fn new(space: Space<'a>, Options { search, backend }: Options, job: &Job) -> Result<Self> {
+        let with = |exact: Exact<'a>, cells: Option<Cells>| Self {
+            exact,
+            cells: cells.map(Arc::new),
+            lists: Arc::default(),
+        };
+        let (cost, is_narrow) = (cost_of_scan(&space), space.columns() <= TREE_COLUMNS);
+        if search == Search::Exact || search == Search::Auto && is_cheap(cost, &space) {
+            return Ok(with(Exact::new(space.in_tree_order(job)?, backend), None));
+        }
+        if is_narrow {
+            // The choice must not depend on the back end.
+            let exact = Exact::new(space.clone().in_tree_order(job)?, Backend::Auto);
+            let by_tree = exact.cost_of_neighbors(job)?;
+            let suffices = match search {
+                Search::Approximate => {
+                    by_tree < CHEAP_FOR_EACH / 4.0 * space.len() as f64 && by_tree < cost
+                }
+                Search::Auto | Search::Exact => is_cheap(by_tree, &space),
+            };
+            if suffices {
+                return Ok(with(
+                    if backend == Backend::Auto { exact } else { Exact::new(exact.space, backend) },
+                    None,
+                ));
+            }
+        }
+        Ok(match Cells::new(&space, job)? {
+            Some((cells, arranged)) => with(Exact::new(arranged, backend), Some(cells)),
+            None => with(Exact::new(space.in_tree_order(job)?, backend), None),
+        })
     }
 
-    /// A searcher with the same settings in another space.
-    pub(crate) fn in_space<'b>(&self, space: Space<'b>) -> Searcher<'b> {
-        Searcher::new(space, self.indexes.backend)
+    /// Whether searches for near points may miss some. Asking for lists can turn this off.
+    pub fn is_approximate(&self) -> bool {
+        self.cells().is_some()
+    }
+
+    pub(super) fn cells(&self) -> Option<&Cells> {
+        self.cells.as_deref().filter(|cells| cells.are_useful())
+    }
+
+    /// Whether lists of `k` are at hand, or take no costly exact search.
+    pub(crate) fn has_cheap_lists(&self, k: usize, job: &Job) -> Result<bool> {
+        let are_kept = self.kept_lists().as_ref().is_some_and(|lists| lists.k >= k.min(self.len()));
+        if are_kept || self.cells.is_some() || is_cheap(cost_of_scan(self), self) {
+            return Ok(true);
+        }
+        Ok(is_cheap(Exact::new(self.space.clone(), Backend::Auto).cost_of_neighbors(job)?, self))
+    }
+
+    pub(crate) fn exact_options(&self) -> Options {
+        Options { search: Search::Exact, backend: self.indexes.backend }
+    }
+
+    /// A searcher of the same kind in another space.
+    pub(crate) fn in_space<'b>(&self, space: Space<'b>, job: &Job) -> Result<Searcher<'b>> {
+        let search = if self.is_approximate() { Search::Approximate } else { Search::Exact };
+        Searcher::new(space, Options { search, ..self.exact_options() }, job)
+    }
+
+    /// Stores queries in the order that suits this searcher.
+    pub(crate) fn arrange_queries<'b>(&self, queries: Space<'b>, job: &Job) -> Result<Space<'b>> {
+        if self.is_approximate() { Ok(queries) } else { queries.in_tree_order(job) }
     }
 
     /// See [`Space::detach`].
     pub fn detach(&self) -> Searcher<'static> {
-        Searcher { space: self.space.detach(), indexes: self.indexes.clone() }
+        self.over(self.space.detach())
     }
 
     /// See [`Space::attach`].
     pub fn attach<'b>(&self, input: Values<'b>) -> Result<Searcher<'b>> {
-        Ok(Searcher { space: self.space.attach(input)?, indexes: self.indexes.clone() })
+        Ok(self.over(self.space.attach(input)?))
+    }
+
+    fn over<'b>(&self, space: Space<'b>) -> Searcher<'b> {
+        let exact = Exact { space, indexes: self.indexes.clone() };
+        Searcher { exact, cells: self.cells.clone(), lists: self.lists.clone() }
     }
 
     /// The longest neighbour lists found so far.
     pub(crate) fn kept_lists(&self) -> MutexGuard<'_, Option<Arc<Neighbors>>> {
-        self.indexes.lists.lock().unwrap_or_else(PoisonError::into_inner)
+        self.lists.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn backend(&self) -> Backend {
-        let squat = self.vectors().is_some_and(|p| p.len() <= FEW_POINTS && p.dim >= MANY_COLUMNS);
-        match self.indexes.backend {
-            Backend::Auto if squat => Backend::Scan,
-            chosen => chosen,
-        }
-    }
-
-    /// The tree, if it beats the scan at finding near points. `all` points ask, or only some.
-    pub(super) fn tree_for_nearest(&self, all: bool, job: &Job) -> Result<Option<Indexed<'_>>> {
-        self.tree_if_faster(all, |indexed| {
-            let trial =
-                || self.trial(indexed, job, |first, budget| indexed.trial_steps(first, budget));
-            built(&self.indexes.neighbor_steps, trial).copied()
-        })
-    }
-
-    /// The tree, if it takes few enough `steps` for a packet of queries to beat the scan.
-    pub(super) fn tree_if_faster(
+    /// Offers each collector every point that it could want. There is one for each query.
+    pub(crate) fn search<C: Collector>(
         &self,
-        all: bool,
-        steps: impl FnOnce(Indexed) -> Result<f64>,
-    ) -> Result<Option<Indexed<'_>>> {
-        let backend = self.backend();
-        let (Some(points), Backend::Auto | Backend::Tree) = (self.vectors(), backend) else {
-            return Ok(None);
-        };
-        let tree = built(&self.indexes.tree, || KdTree::new(points, &self.index))?;
-        let indexed = Indexed { tree, points, index: &self.index };
-        let faster = backend == Backend::Tree || steps(indexed)? < scan_steps(points, all);
-        Ok(faster.then_some(indexed))
-    }
-
-    /// The mean of `walk(first position, budget)` over packets spread through the data.
-    pub(super) fn trial(
-        &self,
-        indexed: Indexed,
+        stage: &'static str,
+        queries: Queries,
+        priorities: Option<&Priorities>,
+        collectors: &mut [C],
         job: &Job,
-        walk: impl Fn(usize, usize) -> usize,
-    ) -> Result<f64> {
-        let samples = (self.len() / 2000).clamp(2, 32);
-        let budget = (samples as f64 * scan_steps(indexed.points, false)) as usize;
-        let mut steps = 0;
-        for sample in 0..samples {
-            job.check()?;
-            let first = (2 * sample + 1) * self.len() / (2 * samples) / LANES * LANES;
-            steps += walk(first, budget.saturating_sub(steps));
-        }
-        Ok(if steps > budget { f64::INFINITY } else { steps as f64 / samples as f64 })
-    }
-
-    /// The screen, if it applies and pays for this many queries.
-    pub(super) fn screen(&self, queries: usize) -> Result<Option<&Screen>> {
-        let wanted = match self.backend() {
-            Backend::Screen => true,
-            Backend::Scan => false,
-            _ => queries >= SCREEN_QUERIES || self.indexes.screen.get().is_some(),
+    ) -> Result<()> {
+        let is_few = priorities.is_some() && collectors.len() <= FEW_QUERIES;
+        let (Some(cells), Some(wanted), false) =
+            (self.cells(), collectors.first().and_then(C::wanted), is_few)
+        else {
+            return self.search_exactly(stage, queries, priorities, collectors, job);
         };
-        match self.vectors().filter(|&points| wanted && can_screen(points)) {
-            Some(points) => built(&self.indexes.screen, || Screen::new(points)).map(Some),
-            None => Ok(None),
-        }
+        let is_open = cells.offer(self, queries, wanted, priorities, collectors, job)?;
+        let open = memory::select(is_open.len(), |query| is_open[query])?;
+        let positions = &memory::gather(queries.positions, &open)?;
+        let mut rest = memory::with_capacity(open.len())?;
+        rest.extend(
+            collectors
+                .iter_mut()
+                .zip(is_open)
+                .filter_map(|(collector, is_open)| is_open.then_some(collector)),
+        );
+        self.search_exactly(stage, Queries { positions, ..queries }, priorities, &mut rest, job)
     }
-}
 
-fn can_screen(points: &Points) -> bool {
-    let is_squared = match points.measure {
-        Measure::Euclidean | Measure::Cosine => true,
-        Measure::Manhattan => false,
-    };
-    is_squared && points.periods.is_none() && points.dim < 1 << 20
-}
-
-/// What the scan spends on eight queries, in tree steps. The costs are in processor cycles.
-fn scan_steps(points: &Points, all: bool) -> f64 {
-    let dim = points.dim as f64;
-    let step = 12.0 + 3.0 * dim;
-    let per_target = if can_screen(points) { 1.0 + 0.27 * dim } else { 10.0 + 0.6 * dim };
-    // When all points ask, each distance serves both of its ends.
-    let targets = points.len() as f64 * if all { 0.5 } else { 1.0 };
-    let bookkeeping = LANES as f64 * (3000.0 + 30.0 * dim);
-    (targets * per_target + bookkeeping) / step
+    /// Searches on behalf of some of this space's own points.
+    pub(crate) fn search_from<C: Collector>(
+        &self,
+        stage: &'static str,
+        positions: &[u32],
+        priorities: Option<&Priorities>,
+        collectors: &mut [C],
+        job: &Job,
+    ) -> Result<()> {
+        self.search(stage, Queries { space: self, positions }, priorities, collectors, job)
+    }
 }

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::collect::Blocks;
+use super::exact::{Exact, Indexed};
 use super::scan::{Found, Meeting, Queries, Scan, Sink};
-use super::searcher::{Indexed, Searcher};
 use super::tree::{Packet, Visitor};
 use crate::simd::*;
 use crate::space::Points;
@@ -96,7 +96,7 @@ impl<S: Simd, const N: usize> Limbs<S, N> {
     }
 }
 
-impl Searcher<'_> {
+impl Exact<'_> {
     /// For each position, the sum of the terms of all other points, each times its weight.
     ///
     /// `weights` is by position, or empty. What a point weighs beyond one counts as others.
@@ -174,7 +174,7 @@ impl Indexed<'_> {
 }
 
 struct Adder<'a, S: Simd, const N: usize> {
-    points: &'a Points,
+    points: Points<'a>,
     term: Term,
     shares: &'a [f64],
     /// A reduced distance just beyond the radius.

@@ -57,7 +57,8 @@ pub(crate) struct Priorities {
 
 impl Priorities {
     pub fn new(space: &crate::Space, points: Vec<u32>) -> Result<Self> {
-        let shape = Shape::new(space.len(), space.vectors().map_or(usize::MAX, |p| p.dim));
+        let shape =
+            Shape::new(space.len(), space.vectors().map_or(usize::MAX, |points| points.dim));
         Ok(Self { shape, nodes: shape.minima(&points)?, points })
     }
 
@@ -94,16 +95,17 @@ pub(super) struct KdTree {
 }
 
 impl KdTree {
-    pub fn new(points: &Points, index: &[u32]) -> Result<Self> {
+    pub fn new(points: Points, index: &[u32]) -> Result<Self> {
         let (dim, shape) = (points.dim, Shape::new(points.len(), points.dim));
         let mut boxes = memory::table::<[f64; 2]>(2 * shape.first_leaf, dim)?;
         let (mut above, mut below) = boxes.split_at_mut(shape.first_leaf * dim);
         let grain = memory::GRAIN.div_ceil(dim);
-        below.par_chunks_exact_mut(dim).enumerate().with_min_len(grain / 8).for_each(
-            |(leaf, bounds)| {
+        below.par_chunks_exact_mut(dim).enumerate().with_min_len(grain / 8).for_each_init(
+            Vec::new,
+            |buffer, (leaf, bounds)| {
                 bounds.fill([f64::INFINITY, f64::NEG_INFINITY]);
                 for position in shape.span(shape.first_leaf + leaf) {
-                    for (bound, &value) in bounds.iter_mut().zip(points.row(position)) {
+                    for (bound, &value) in bounds.iter_mut().zip(points.row(position, buffer)) {
                         *bound = widen(*bound, [value; 2]);
                     }
                 }
@@ -135,7 +137,7 @@ pub(super) struct Packet<'a, S, N> {
     pub simd: S,
     pub norm: N,
     pub panel: &'a [Lanes],
-    pub points: &'a Points,
+    pub points: Points<'a>,
     pub tree: &'a KdTree,
 }
 
@@ -181,7 +183,7 @@ impl<S: Simd, N: Norm> Packet<'_, S, N> {
         let (tree, first_leaf) = (self.tree, self.tree.shape.first_leaf);
         let (mut node, mut near) = (1, Vector::splat(self.simd, 0.0));
         let (mut waiting, mut waiting_near, mut depth) = ([0u32; 32], [near; 32], 0);
-        let mut steps = 0;
+        let (mut steps, mut buffer) = (0, Vec::new());
         loop {
             let lanes = visitor.enter(self, node, near);
             if lanes != 0 && node < first_leaf {
@@ -208,7 +210,7 @@ impl<S: Simd, N: Norm> Packet<'_, S, N> {
                 let mut first = span.start;
                 while first < span.end {
                     let count = LANES.min(span.end - first);
-                    let rows = self.points.rows_from(first, count);
+                    let rows = self.points.rows_from(first, count, &mut buffer);
                     let [distances] = panels_to_rows(self.simd, self.norm, [self.panel], &rows);
                     visitor.meet(first..first + count, &distances);
                     (first, steps) = (first + LANES, steps + 2);

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::searcher::Indexed;
+use super::exact::Indexed;
 use super::tree::{Packet, Visitor};
 use super::{Hit, Nearest};
 use crate::simd::*;
@@ -71,6 +71,7 @@ fn normal<S: Simd>(reduced: Vector<S>) -> Vector<S> {
 pub(super) struct Scratch {
     panel: Vec<Lanes>,
     keys: Vec<Lanes>,
+    buffer: Vec<f64>,
     /// The lists of the eight lanes, end to end.
     hits: Vec<Hit>,
 }
@@ -101,7 +102,7 @@ impl Indexed<'_> {
     /// Turns keys into hits, and returns the lanes whose order is in doubt.
     fn read_keys(self, k: usize, scratch: &mut Scratch) -> u64 {
         let (points, low_bits) = (self.points, self.position_bits());
-        let Scratch { panel, keys, hits } = scratch;
+        let Scratch { panel, keys, hits, buffer } = scratch;
         hits.resize(LANES * k, Hit::NOTHING);
         with_norm!(points, simd, norm => {
             let mut doubtful = 0;
@@ -114,7 +115,7 @@ impl Indexed<'_> {
                 for lane in 0..LANES {
                     positions[lane] = (key[lane] & low_bits) as u32;
                 }
-                let distances = points.finish(lane_to_lane(simd, norm, panel, &points.rows(&positions)));
+                let distances = points.finish(lane_to_lane(simd, norm, panel, &points.rows(&positions, buffer)));
                 for (lane, position) in positions.into_iter().enumerate() {
                     hits[lane * k + slot] = Hit { distance: distances[lane], index: self.index[position as usize], position };
                 }

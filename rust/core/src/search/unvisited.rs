@@ -1,6 +1,6 @@
 //! The nearest point that a chain has not visited, for a small team of chains.
 
-use super::searcher::{Indexed, Searcher};
+use super::exact::{Exact, Indexed};
 use super::waiting::{Best, TEAM, Waiting, sweep};
 use super::{Closest, Priorities};
 use crate::simd::{Lanes, set_bits};
@@ -32,11 +32,11 @@ impl<'a> Unvisited<'a> {
     /// Whether queries are answered by the tree, and so are cheap.
     ///
     /// A lone query fills one lane of eight, so the tree must beat the scan at the scan's best.
-    pub fn is_cheap(space: &Searcher, job: &Job) -> Result<bool> {
+    pub fn is_cheap(space: &Exact, job: &Job) -> Result<bool> {
         Ok(space.tree_for_nearest(true, job)?.is_some())
     }
 
-    pub fn new(space: &'a Searcher, chains: usize, job: &Job) -> Result<Self> {
+    pub fn new(space: &'a Exact, chains: usize, job: &Job) -> Result<Self> {
         let n = space.len();
         let everyone = || memory::select(n, |_| true);
         let method = match space.tree_for_nearest(true, job)? {

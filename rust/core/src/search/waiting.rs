@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::exact::Exact;
 use super::screen::{self, Pair, Screen, Side};
-use super::searcher::Searcher;
 use crate::job::spans;
 use crate::simd::{LANES, set_bits};
 use crate::space::Tile;
@@ -42,7 +42,7 @@ impl Best {
 }
 
 pub(super) struct Waiting<'a> {
-    space: &'a Searcher<'a>,
+    space: &'a Exact<'a>,
     /// Also holds points that all chains have visited, until they are swept out.
     list: Vec<u32>,
     /// How many of those there are.
@@ -61,7 +61,7 @@ struct Scratch {
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(space: &'a Searcher, alone: bool) -> Result<Self> {
+    pub fn new(space: &'a Exact, alone: bool) -> Result<Self> {
         let list = memory::select(space.len(), |_| true)?;
         Ok(Self { space, list, screen: None, finished: 0, alone })
     }
@@ -75,18 +75,18 @@ impl<'a> Waiting<'a> {
         job: &Job,
     ) -> Result<[Best; TEAM]> {
         let space = self.space;
-        let screened = space.screen(self.list.len())?.zip(space.vectors());
+        let screened = space.screening(space.len()).zip(space.vectors());
         // A sweep costs several scans if the screen has to be packed again.
         if self.finished * if screened.is_some() { 8 } else { 64 } > self.list.len() {
             sweep(&mut self.list, |position| waiting[position as usize] != 0);
             (self.screen, self.finished) = (None, 0);
         }
         let mut asking = None;
-        if let Some((whole, points)) = screened {
+        if let Some((scaling, points)) = screened {
             if self.screen.is_none() {
-                self.screen = Some(whole.like(points, &self.list)?);
+                self.screen = Some(Screen::new(points, &self.list, scaling)?);
             }
-            asking = Some(whole.like(points, at)?);
+            asking = Some(Screen::new(points, at, scaling)?);
         }
         let screens = self.screen.as_ref().zip(asking.as_ref());
         let scan = |part: std::ops::Range<usize>| {
@@ -146,10 +146,11 @@ impl<'a> Waiting<'a> {
         wanted: impl Fn(usize, u32) -> bool,
         Scratch { pairs, rows, .. }: &mut Scratch,
     ) {
-        let points = self.space.vectors().expect("only vectors are screened");
+        let screened = self.space.screening(self.space.len()).zip(self.space.vectors());
+        let (scaling, points) = screened.expect("there are screens");
         let mut thresholds = [f32::NEG_INFINITY; 32];
         for chain in set_bits(chains) {
-            thresholds[chain] = listed.threshold(points.reduce(best[chain].0));
+            thresholds[chain] = scaling.threshold(points.reduce(best[chain].0));
         }
         let passive = [f32::NEG_INFINITY; BLOCK];
         let many =

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::values::{Element, LARGEST_VALUE, Values, typed};
+use super::values::{LARGEST_VALUE, Number, Values, typed};
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::simd::*;
@@ -114,7 +114,7 @@ impl Matrix {
         }
     }
 
-    fn read<T: Element>(
+    fn read<T: Number>(
         &self,
         values: &[T],
         row: usize,
@@ -132,7 +132,7 @@ impl Matrix {
             let stored = &values[row * self.n..][..self.n];
             out.iter_mut()
                 .zip(columns)
-                .for_each(|(out, &column)| *out = stored[column as usize].into());
+                .for_each(|(out, &column)| *out = stored[column as usize].wide());
             return vectorized!(_ => for (out, &column) in out.iter_mut().zip(columns) {
                 *out = if column as usize == row { 0.0 } else { tidy(*out) };
             });
@@ -145,7 +145,7 @@ impl Matrix {
     }
 
     #[inline(always)]
-    fn entry<T: Element>(&self, values: &[T], row: usize, column: usize) -> f64 {
+    fn entry<T: Number>(&self, values: &[T], row: usize, column: usize) -> f64 {
         if row == column { 0.0 } else { tidy(values[self.place(row, column)]) }
     }
 
@@ -192,7 +192,7 @@ impl Matrix {
 
     /// Refuses anything but distances with rounding-size flaws, and returns the largest and
     /// whether any off the diagonal is zero.
-    fn check<T: Element>(&self, values: &[T], layout: Layout, job: &Job) -> Result<(f64, bool)> {
+    fn check<T: Number>(&self, values: &[T], layout: Layout, job: &Job) -> Result<(f64, bool)> {
         let (largest, zeros) = self.check_range(values, layout, job)?;
         if self.condensed {
             return Ok((largest, zeros > 0));
@@ -200,7 +200,7 @@ impl Matrix {
         let at = |row: usize, column: usize| -> f64 {
             let (major, minor) =
                 if layout == Layout::Columns { (column, row) } else { (row, column) };
-            values[major * self.n + minor].into()
+            values[major * self.n + minor].wide()
         };
         let mut diagonal = Worst::default();
         (0..self.n).rev().for_each(|i| diagonal.note(Worst(at(i, i), self.n - i, 0)));
@@ -222,7 +222,7 @@ impl Matrix {
     }
 
     /// The largest value, and the number of zeros.
-    fn check_range<T: Element>(
+    fn check_range<T: Number>(
         &self,
         values: &[T],
         layout: Layout,
@@ -233,7 +233,7 @@ impl Matrix {
         job.for_each("checking", values.chunks(CHUNK).enumerate(), no_scratch, |(), (number, chunk)| {
             // As integers, positive floats keep their order, negative ones exceed them when
             // unsigned, and NaN exceeds infinity.
-            let bits = chunk.iter().map(|&value| value.into().to_bits());
+            let bits = chunk.iter().map(|&value| value.wide().to_bits());
             let (high, low, zeros) = vectorized!(_ => {
                 bits.fold((0, 0, 0), |(high, low, zeros), bits| {
                     (i64::max(high, bits as i64), u64::max(low, bits), zeros + usize::from(bits as i64 <= 0))
@@ -248,13 +248,13 @@ impl Matrix {
         let usable = |value: f64| (-NEGATIVE_ROUNDING * largest..=LARGEST_VALUE).contains(&value);
         let flawed = extremes.iter().filter(|e| !usable(e.1) || !usable(e.2)).map(|e| e.0).min();
         let Some(chunk) = flawed else { return Ok((largest, extremes.iter().map(|e| e.3).sum())) };
-        let at = (chunk * CHUNK..values.len()).find(|&at| !usable(values[at].into())).unwrap_or(0);
+        let at = (chunk * CHUNK..values.len()).find(|&at| !usable(values[at].wide())).unwrap_or(0);
         let start = |row: usize| self.offset(row, if self.condensed { row + 1 } else { 0 });
         let row = (0..self.n).take_while(|&row| start(row) <= at).last().unwrap_or(0);
         let column = at - start(row) + if self.condensed { row + 1 } else { 0 };
         let (row, column) = if layout == Layout::Columns { (column, row) } else { (row, column) };
-        let hint = if values[at].into() < 0.0 { SIMILARITIES } else { "" };
-        let what = match values[at].into() {
+        let hint = if values[at].wide() < 0.0 { SIMILARITIES } else { "" };
+        let what = match values[at].wide() {
             value if value.is_nan() => "NaN".to_owned(),
             value if value.is_infinite() => "infinity".to_owned(),
             value if value < 0.0 => format!("the negative value {value}"),
@@ -266,7 +266,7 @@ impl Matrix {
     }
 
     /// The largest difference between an entry and its mirror image.
-    fn asymmetry<T: Element>(&self, values: &[T], job: &Job) -> Result<Worst> {
+    fn asymmetry<T: Number>(&self, values: &[T], job: &Job) -> Result<Worst> {
         const TILE: usize = 64;
         // Wide enough that a mirrored read uses most of each page of a mapped file.
         const BAND: usize = 8 * TILE;
@@ -283,12 +283,12 @@ impl Matrix {
                 job.check()?;
                 for (c, column) in columns.clone().enumerate() {
                     for (r, &value) in values[column * n..][rows.clone()].iter().enumerate() {
-                        mirror[r][c] = value.into();
+                        mirror[r][c] = value.wide();
                     }
                 }
                 for (row, mirror) in rows.clone().zip(mirror.iter()) {
                     let stored = values[row * n..][columns.clone()].iter().zip(mirror);
-                    let gaps = stored.map(|(&value, mirror)| (value.into() - mirror).abs());
+                    let gaps = stored.map(|(&value, mirror)| (value.wide() - mirror).abs());
                     let limit = worst.0;
                     if vectorized!(_ => gaps.clone().fold(false, |any, gap| any | (gap > limit))) {
                         for (gap, column) in gaps.zip(columns.clone()) {
@@ -312,6 +312,6 @@ pub(super) fn condensed_offset(n: usize, row: usize, column: usize) -> usize {
 
 /// Turns a rounding error below zero into zero.
 #[inline(always)]
-fn tidy<T: Element>(value: T) -> f64 {
-    if value.into() > 0.0 { value.into() } else { 0.0 }
+fn tidy<T: Number>(value: T) -> f64 {
+    if value.wide() > 0.0 { value.wide() } else { 0.0 }
 }

@@ -3,6 +3,7 @@
 //! Public calls name a point by its *index* in the input. Inside the crate it goes by its
 //! *position* in the stored order, and the index only breaks ties.
 
+mod chart;
 mod matrix;
 mod metric;
 pub(crate) mod norm;
@@ -10,6 +11,7 @@ mod order;
 mod pairwise;
 mod points;
 mod rmsd;
+mod rotation;
 mod table;
 mod tile;
 mod twins;
@@ -18,21 +20,24 @@ mod values;
 use std::ops::Deref;
 use std::sync::Arc;
 
+pub(crate) use chart::Chart;
 use matrix::Matrix;
 pub use matrix::{DIAGONAL_ROUNDING, Layout};
 pub use metric::Metric;
 use norm::Measure;
 pub(crate) use points::Points;
+use points::Vectors;
 use rmsd::Frames;
+use table::Reader;
 pub(crate) use tile::Tile;
 pub use values::{Element, Values};
-pub(crate) use values::{LARGEST_VALUE, typed};
+pub(crate) use values::{LARGEST_VALUE, Number, typed};
 
 use crate::error::require;
 use crate::{Error, Job, NONE, Result, memory};
 
 enum Source {
-    Points(Points),
+    Vectors(Vectors),
     Frames(Frames),
     Matrix(Matrix),
 }
@@ -74,7 +79,7 @@ impl<'a> Space<'a> {
     /// New points, to be compared with this space's.
     pub(crate) fn like<'b>(&self, values: Values<'b>, job: &Job) -> Result<Space<'b>> {
         let unit = match &self.source {
-            Source::Points(points) => Some(points.unit),
+            Source::Vectors(vectors) => Some(vectors.unit),
             Source::Frames(frames) => Some(frames.unit),
             Source::Matrix(_) => None,
         };
@@ -96,21 +101,18 @@ impl<'a> Space<'a> {
             values.len()
         );
         require!(values.len() / dim < 1 << 31, "at most 2,147,483,647 points are supported");
-        let points = |measure: Measure, periods: &[f64]| {
-            typed!(values, input => Points::new(input, dim, (measure, periods), unit, job))
-                .map(|(points, index)| (Source::Points(points), Some(index)))
+        let vectors = |measure: Measure, periods: &[f64]| {
+            Vectors::new(values, dim, (measure, periods), unit, job).map(Source::Vectors)
         };
-        let (source, index) = match &metric {
-            Metric::Euclidean { periods } => points(Measure::Euclidean, periods)?,
-            Metric::Manhattan { periods } => points(Measure::Manhattan, periods)?,
-            Metric::Cosine => points(Measure::Cosine, &[])?,
+        let source = match &metric {
+            Metric::Euclidean { periods } => vectors(Measure::Euclidean, periods)?,
+            Metric::Manhattan { periods } => vectors(Measure::Manhattan, periods)?,
+            Metric::Cosine => vectors(Measure::Cosine, &[])?,
             Metric::Rmsd { atom_weights } => {
-                let frames =
-                    typed!(values, input => Frames::new(input, dim, atom_weights, unit, job));
-                (Source::Frames(frames?), None)
+                Source::Frames(Frames::new(values, dim, atom_weights, unit, job)?)
             }
         };
-        Self::new(values, source, Some((metric, dim)), index)
+        Self::new(values, source, Some((metric, dim)), None)
     }
 
     /// Checks a distance matrix. Flaws the size of rounding errors are accepted.
@@ -126,7 +128,7 @@ impl<'a> Space<'a> {
         index: Option<Vec<u32>>,
     ) -> Result<Self> {
         let len = match &source {
-            Source::Points(points) => points.len(),
+            Source::Vectors(vectors) => vectors.table.len(),
             Source::Frames(frames) => frames.table.len(),
             Source::Matrix(matrix) => matrix.len(),
         };
@@ -140,16 +142,47 @@ impl<'a> Space<'a> {
 
     /// The points with these indices, which may repeat, numbered in that order.
     pub(crate) fn subset(&self, indices: &[u32], job: &Job) -> Result<Self> {
-        let positions = self.positions_of(indices, "the subset")?;
-        let (source, index) = match &self.source {
-            Source::Points(points) => {
-                let (points, index) = points.subset(&positions, job)?;
-                (Source::Points(points), Some(index))
-            }
-            Source::Frames(frames) => (Source::Frames(frames.subset(&positions, job)?), None),
-            Source::Matrix(matrix) => (Source::Matrix(matrix.subset(&positions)?), None),
+        self.at_positions(&self.positions_of(indices, "the subset")?, None, job)
+    }
+
+    /// The same points, stored in the order of these positions.
+    pub(crate) fn arranged(&self, positions: &[u32], job: &Job) -> Result<Self> {
+        self.at_positions(positions, Some(memory::gather(&self.index, positions)?), job)
+    }
+
+    /// The same points in the order of a kd-tree, if they are vectors.
+    pub(crate) fn in_tree_order(self, job: &Job) -> Result<Self> {
+        match self.vectors() {
+            Some(points) => self.arranged(&order::tree_order(*points, job)?, job),
+            None => Ok(self),
+        }
+    }
+
+    fn at_positions(&self, positions: &[u32], index: Option<Vec<u32>>, job: &Job) -> Result<Self> {
+        let source = match &self.source {
+            Source::Vectors(vectors) => Source::Vectors(vectors.subset(positions, job)?),
+            Source::Frames(frames) => Source::Frames(frames.subset(positions, job)?),
+            Source::Matrix(matrix) => Source::Matrix(matrix.subset(positions)?),
         };
         Self::new(self.input, source, self.rows.clone(), index)
+    }
+
+    /// The coordinates, if distances are a norm of their differences.
+    #[inline]
+    pub(crate) fn vectors(&self) -> Option<Points<'_>> {
+        match &self.source {
+            Source::Vectors(vectors) => Some(vectors.over(self.input)),
+            Source::Frames(_) | Source::Matrix(_) => None,
+        }
+    }
+
+    /// The coordinates, if there are any.
+    pub(crate) fn reader(&self) -> Option<Reader<'_>> {
+        match &self.source {
+            Source::Vectors(vectors) => Some(vectors.table.over(self.input)),
+            Source::Frames(frames) => Some(frames.table.over(self.input)),
+            Source::Matrix(_) => None,
+        }
     }
 
     /// Gives up the borrow. The result can measure nothing until [`Space::attach`] renews it.
@@ -169,6 +202,17 @@ impl<'a> Space<'a> {
 
     pub(crate) fn is(&self, other: &Space) -> bool {
         Arc::ptr_eq(&self.prepared, &other.prepared)
+    }
+
+    /// Starts to load the coordinates at some positions. [`NONE`] is skipped.
+    #[inline]
+    pub(crate) fn prefetch_rows(&self, positions: &[u32]) {
+        if let Some(rows) = self.reader() {
+            positions
+                .iter()
+                .filter(|&&position| position != NONE)
+                .for_each(|&position| rows.prefetch(position));
+        }
     }
 
     /// Starts to load the distances from one position to some others, if they are stored.
@@ -198,14 +242,6 @@ impl Prepared {
         self.index.len()
     }
 
-    /// The coordinates, if distances are a norm of their differences.
-    pub(crate) fn vectors(&self) -> Option<&Points> {
-        match &self.source {
-            Source::Points(points) => Some(points),
-            Source::Frames(_) | Source::Matrix(_) => None,
-        }
-    }
-
     pub(crate) fn is_matrix(&self) -> bool {
         matches!(self.source, Source::Matrix(_))
     }
@@ -213,7 +249,7 @@ impl Prepared {
     /// A power of two near the largest distance. Divide by it before squaring distances.
     pub(crate) fn magnitude(&self) -> f64 {
         match &self.source {
-            Source::Points(points) => points.magnitude,
+            Source::Vectors(vectors) => vectors.magnitude,
             Source::Frames(frames) => frames.unit,
             Source::Matrix(matrix) => matrix.magnitude,
         }
@@ -222,7 +258,7 @@ impl Prepared {
     /// Roughly the processor cycles that one distance takes in a [`Tile`].
     pub(crate) fn distance_cost(&self) -> f64 {
         match &self.source {
-            Source::Points(points) => 1.0 + points.dim as f64 / 12.0,
+            Source::Vectors(vectors) => 1.0 + vectors.table.dim as f64 / 12.0,
             Source::Frames(frames) => 40.0 + frames.table.dim as f64 / 5.0,
             Source::Matrix(_) => 2.0,
         }
@@ -234,7 +270,7 @@ impl Prepared {
     }
 
     /// The values in a row; none for a matrix.
-    fn columns(&self) -> usize {
+    pub(crate) fn columns(&self) -> usize {
         self.rows.as_ref().map_or(0, |rows| rows.1)
     }
 

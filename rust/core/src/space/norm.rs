@@ -86,7 +86,7 @@ macro_rules! with_norm {
                 $crate::simd::vectorized!($simd => $body)
             }};
         }
-        match ($points.measure, $points.periods.as_deref()) {
+        match ($points.measure, $points.periods) {
             (Manhattan, None) => run!(Absolute),
             (Manhattan, Some(periods)) => run!(Periodic(Absolute, periods)),
             (Euclidean | Cosine, Some(periods)) => run!(Periodic(Squares::<false>, periods)),

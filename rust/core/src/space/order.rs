@@ -4,6 +4,7 @@
 
 use rayon::prelude::*;
 
+use super::table::{NARROW, Reader};
 use crate::simd::LANES;
 use crate::{Job, Result, memory};
 
@@ -11,25 +12,57 @@ const SAMPLE: usize = 64;
 const PARALLEL: usize = 1 << 11;
 /// A cell of narrow rows is copied once it has this few values, and then stays in cache.
 const COMPACT: usize = 1 << 17;
-const NARROW: usize = 16;
 
-/// The input row that belongs at each position.
-pub(super) fn tree_order(
-    n: usize,
-    dim: usize,
-    value: &(impl Fn(usize, usize) -> f64 + Sync),
-    job: &Job,
-) -> Result<Vec<u32>> {
+/// The position whose point belongs at each place.
+pub(super) fn tree_order(rows: Reader, job: &Job) -> Result<Vec<u32>> {
+    match rows.copy() {
+        Some(values) => order_of(Copied(values, rows.dim), rows.len(), rows.dim, job),
+        None => order_of(rows, rows.len(), rows.dim, job),
+    }
+}
+
+fn order_of(rows: impl Coordinates, n: usize, dim: usize, job: &Job) -> Result<Vec<u32>> {
     // A key is a coordinate's leading bits followed by the row, so one integer select splits.
     let mut keys = memory::tabulate(n, |row| row as u64)?;
-    let splitter = Splitter { dim, value, row_mask: n.next_power_of_two() as u64 - 1, job };
-    splitter.split(&mut keys, &mut Vec::new())?;
+    let splitter = Splitter { dim, rows, row_mask: n.next_power_of_two() as u64 - 1, job };
+    splitter.split(&mut keys, &mut Scratch::default())?;
     memory::tabulate(n, |position| splitter.row(keys[position]) as u32)
 }
 
-fn order_of_copy(values: &[f64], dim: usize, job: &Job) -> Result<Vec<u32>> {
-    tree_order(values.len() / dim, dim, &|row, column| values[row * dim + column], job)
+trait Coordinates: Sync {
+    fn at(&self, row: usize, column: usize) -> f64;
+    fn whole<'a>(&'a self, row: usize, buffer: &'a mut Vec<f64>) -> &'a [f64];
 }
+
+/// Row-major values and their number of columns.
+struct Copied<'a>(&'a [f64], usize);
+
+impl Coordinates for Copied<'_> {
+    #[inline(always)]
+    fn at(&self, row: usize, column: usize) -> f64 {
+        self.0[row * self.1 + column]
+    }
+
+    #[inline(always)]
+    fn whole<'a>(&'a self, row: usize, _: &'a mut Vec<f64>) -> &'a [f64] {
+        &self.0[row * self.1..][..self.1]
+    }
+}
+
+impl Coordinates for Reader<'_> {
+    #[inline(always)]
+    fn at(&self, row: usize, column: usize) -> f64 {
+        self.value(row, column)
+    }
+
+    #[inline(always)]
+    fn whole<'a>(&'a self, row: usize, buffer: &'a mut Vec<f64>) -> &'a [f64] {
+        self.row(row, buffer)
+    }
+}
+
+/// Each column's spread, and two rows.
+type Scratch = [Vec<f64>; 3];
 
 /// Moves the `count` lowest keys to the front. Rows stay in rising order, and so cheap to read.
 fn split_stably(keys: &mut [u64], count: usize) -> Result<()> {
@@ -47,18 +80,18 @@ fn split_stably(keys: &mut [u64], count: usize) -> Result<()> {
 
 struct Splitter<'a, F> {
     dim: usize,
-    value: &'a F,
+    rows: F,
     row_mask: u64,
     job: &'a Job,
 }
 
-impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
+impl<F: Coordinates> Splitter<'_, F> {
     #[inline(always)]
     fn row(&self, key: u64) -> usize {
         (key & self.row_mask) as usize
     }
 
-    fn split(&self, keys: &mut [u64], scratch: &mut Vec<f64>) -> Result<()> {
+    fn split(&self, keys: &mut [u64], scratch: &mut Scratch) -> Result<()> {
         if keys.len() <= LANES {
             return Ok(());
         }
@@ -68,10 +101,10 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         }
         let column = self.widest_column(keys, scratch);
         // Measuring from a member keeps the leading bits informative far from the origin.
-        let origin = (self.value)(self.row(keys[keys.len() / 2]), column);
+        let origin = self.rows.at(self.row(keys[keys.len() / 2]), column);
         let rekey = |keys: &mut [u64]| {
             for key in keys {
-                let sortable = crate::sortable((self.value)(self.row(*key), column) - origin);
+                let sortable = crate::sortable(self.rows.at(self.row(*key), column) - origin);
                 *key = sortable & !self.row_mask | *key & self.row_mask;
             }
         };
@@ -94,7 +127,7 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         }
         self.job.check()?;
         let (low, high) =
-            rayon::join(|| self.split(low, scratch), || self.split(high, &mut Vec::new()));
+            rayon::join(|| self.split(low, scratch), || self.split(high, &mut Scratch::default()));
         low.and(high)
     }
 
@@ -102,16 +135,16 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         let mut values = memory::table(keys.len(), self.dim)?;
         for (values, &key) in values.chunks_exact_mut(self.dim).zip(&*keys) {
             for (column, value) in values.iter_mut().enumerate() {
-                *value = (self.value)(self.row(key), column);
+                *value = self.rows.at(self.row(key), column);
             }
         }
-        let order = order_of_copy(&values, self.dim, self.job)?;
+        let order = order_of(Copied(&values, self.dim), keys.len(), self.dim, self.job)?;
         keys.copy_from_slice(&memory::tabulate(order.len(), |place| keys[order[place] as usize])?);
         Ok(())
     }
 
     /// The column in which a sample of the rows differs most.
-    fn widest_column(&self, keys: &[u64], spread: &mut Vec<f64>) -> usize {
+    fn widest_column(&self, keys: &[u64], [spread, first, second]: &mut Scratch) -> usize {
         let half = keys.len() / 2;
         let pairs = (half / 2).min(SAMPLE);
         let (step, last) = (half / pairs, keys.len() - 1);
@@ -119,8 +152,10 @@ impl<F: Fn(usize, usize) -> f64 + Sync> Splitter<'_, F> {
         spread.resize(self.dim, 0.0);
         for pair in 0..pairs {
             let (a, b) = (self.row(keys[pair * step]), self.row(keys[last - pair * step]));
-            for (column, spread) in spread.iter_mut().enumerate() {
-                *spread += ((self.value)(a, column) - (self.value)(b, column)).abs();
+            for ((spread, a), b) in
+                spread.iter_mut().zip(self.rows.whole(a, first)).zip(self.rows.whole(b, second))
+            {
+                *spread += (a - b).abs();
             }
         }
         (0..self.dim).fold(0, |best, c| if spread[c] > spread[best] { c } else { best })

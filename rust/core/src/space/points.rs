@@ -2,10 +2,9 @@
 
 use std::ops::Deref;
 
-use super::norm::{Measure, Norm, panels_to_rows, with_norm};
-use super::order;
-use super::table::Table;
-use super::values::{Element, exponent};
+use super::norm::{Measure, Norm, for_each_column, panels_to_rows, with_norm};
+use super::table::{Reader, Table, Transform, with_buffer};
+use super::values::{Number, Values, exponent, typed};
 use crate::error::require;
 use crate::simd::*;
 use crate::{Job, Result, memory};
@@ -13,43 +12,27 @@ use crate::{Job, Result, memory};
 /// Coordinates are scaled to about `2^TOP`: their squares still fit, and so do the squares of
 /// differences 10^290 times smaller.
 const TOP: i32 = 470;
-/// Adding this and taking it away again leaves no difference whose square would vanish. So only
-/// equal rows are at distance zero.
-const GRID: f64 = f64::from_bits((1023 - 458) << 52);
 
-pub(crate) struct Points {
-    /// In the order of a kd-tree, and in multiples of `unit`.
-    table: Table,
-    pub measure: Measure,
-    /// In multiples of `unit`; infinite for straight columns.
-    pub periods: Option<Vec<f64>>,
-    /// A power of two, so that scaling by it changes no result.
+/// What [`Points`] needs apart from the caller's values.
+pub(super) struct Vectors {
+    pub table: Table,
+    measure: Measure,
+    periods: Option<Vec<f64>>,
     pub unit: f64,
-    /// About the size of the largest distance.
     pub magnitude: f64,
 }
 
-impl Deref for Points {
-    type Target = Table;
-
-    fn deref(&self) -> &Table {
-        &self.table
-    }
-}
-
-impl Points {
-    /// Copies the rows, and returns them with each position's index in the input.
-    ///
+impl Vectors {
     /// Points that will be compared with others take their `unit`.
-    pub(super) fn new<T: Element>(
-        input: &[T],
+    pub fn new(
+        input: Values,
         dim: usize,
         (measure, periods): (Measure, &[f64]),
         unit: Option<f64>,
         job: &Job,
-    ) -> Result<(Self, Vec<u32>)> {
-        let n = input.len() / dim;
-        let exponent = exponent(input, |at| format!("row {}, column {}", at / dim, at % dim))?;
+    ) -> Result<Self> {
+        let place = |at: usize| format!("row {}, column {}", at / dim, at % dim);
+        let exponent = typed!(input, values => exponent(values, place))?;
         let (own_unit, magnitude) = match measure {
             Measure::Cosine => (1.0, 1.0),
             Measure::Euclidean | Measure::Manhattan => {
@@ -58,34 +41,102 @@ impl Points {
         };
         let (unit, periodic) = (unit.unwrap_or(own_unit), check_periods(periods, dim)?);
         let scale = unit.recip();
-        let raw = |row: usize, column: usize| -> f64 { input[row * dim + column].into() };
-        let (table, index) = match measure {
+        let transform = match measure {
             Measure::Cosine => {
-                let lengths = row_lengths(input, dim)?;
-                arrange(n, dim, |row, c| raw(row, c) / lengths[row][0] * lengths[row][1], job)
+                Transform::Normalize(typed!(input, values => row_lengths(values, dim))?)
             }
             Measure::Euclidean | Measure::Manhattan if periodic => {
-                arrange(n, dim, |row, c| wrap(raw(row, c), periods[c]) * scale, job)
+                Transform::Wrap(periods.to_vec(), scale)
             }
-            Measure::Euclidean | Measure::Manhattan => {
-                arrange(n, dim, |row, c| raw(row, c) * scale, job)
-            }
-        }?;
+            Measure::Euclidean | Measure::Manhattan => Transform::Scale(scale),
+        };
         let period = |&p: &f64| if p > 0.0 { p * scale } else { f64::INFINITY };
         let periods = periodic.then(|| periods.iter().map(period).collect());
-        Ok((Self { table, measure, periods, unit, magnitude }, index))
+        Ok(Self {
+            table: Table::new(input, dim, transform, job)?,
+            measure,
+            periods,
+            unit,
+            magnitude,
+        })
     }
 
-    /// The points at these positions, and each new position's place in that list.
-    pub(super) fn subset(&self, positions: &[u32], job: &Job) -> Result<(Self, Vec<u32>)> {
-        let value = |place: usize, column: usize| self.row(positions[place] as usize)[column];
-        let (table, index) = arrange(positions.len(), self.dim, value, job)?;
-        Ok((Self { table, periods: self.periods.clone(), ..*self }, index))
+    pub fn subset(&self, positions: &[u32], job: &Job) -> Result<Self> {
+        Ok(Self {
+            table: self.table.subset(positions, job)?,
+            periods: self.periods.clone(),
+            ..*self
+        })
+    }
+
+    #[inline(always)]
+    pub fn over<'a>(&'a self, input: Values<'a>) -> Points<'a> {
+        let Self { measure, unit, magnitude, .. } = *self;
+        Points {
+            reader: self.table.over(input),
+            measure,
+            periods: self.periods.as_deref(),
+            unit,
+            magnitude,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Points<'a> {
+    /// In multiples of `unit`.
+    reader: Reader<'a>,
+    pub measure: Measure,
+    /// In multiples of `unit`; infinite for straight columns.
+    pub periods: Option<&'a [f64]>,
+    /// A power of two, so that scaling by it changes no result.
+    pub unit: f64,
+    /// About the size of the largest distance.
+    pub magnitude: f64,
+}
+
+impl<'a> Deref for Points<'a> {
+    type Target = Reader<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Reader<'a> {
+        &self.reader
+    }
+}
+
+impl Points<'_> {
+    /// Each column's median over a few rows. A far outlier would drag a mean.
+    pub fn typical_row(&self, position: impl Fn(usize) -> usize) -> Vec<f64> {
+        let (count, mut rows) = (self.len().min(31), Vec::new());
+        let sample: Vec<u32> =
+            (0..count).map(|i| position(i * self.len() / count) as u32).collect();
+        self.convert(&sample, &mut rows);
+        let median = |column: usize| {
+            let mut values: Vec<f64> = rows[column..].iter().step_by(self.dim).copied().collect();
+            *values.select_nth_unstable_by(count / 2, f64::total_cmp).1
+        };
+        (0..self.dim).map(median).collect()
+    }
+
+    /// Writes the distances from a row of coordinates to some positions.
+    pub(super) fn distances_from(&self, own: &[f64], positions: &[u32], out: &mut [Lanes]) {
+        with_buffer(|buffer| {
+            with_norm!(self, simd, norm => for (out, group) in out.iter_mut().zip(positions.chunks(LANES)) {
+                let mut sum = Vector::splat(simd, 0.0);
+                for_each_column(
+                    simd,
+                    &self.rows(group, buffer),
+                    #[inline(always)]
+                    |column, values| sum = norm.add(sum, norm.gap(values - own[column], column)),
+                );
+                *out = Lanes::of(self.finish(sum));
+            })
+        });
     }
 
     /// A column's period in multiples of `unit`, if it has one.
     pub fn period(&self, column: usize) -> Option<f64> {
-        self.periods.as_ref()?.get(column).copied().filter(|period| period.is_finite())
+        self.periods?.get(column).copied().filter(|period| period.is_finite())
     }
 
     /// A power of two that no stored coordinate exceeds.
@@ -116,18 +167,20 @@ impl Points {
     /// Writes the distances from each row to all points of the panels, row after row.
     pub(super) fn distances(&self, rows: &[u32], panels: &[Lanes], out: &mut [Lanes]) {
         let width = panels.len() / self.dim;
-        with_norm!(self, simd, norm => {
-            for (group, out) in rows.chunks(LANES).zip(out.chunks_mut(LANES * width)) {
-                let rows = self.rows(group);
-                // Two panels at once halve the loads, which otherwise limit the speed.
-                let paired = if is_wide(simd) && self.dim > LANES { width / 2 * 2 } else { 0 };
-                for first in (0..paired).step_by(2) {
-                    self.fill::<_, _, 2>(simd, norm, &rows, panels, first, out);
+        with_buffer(|buffer| {
+            with_norm!(self, simd, norm => {
+                for (group, out) in rows.chunks(LANES).zip(out.chunks_mut(LANES * width)) {
+                    let rows = self.rows(group, buffer);
+                    // Two panels at once halve the loads, which otherwise limit the speed.
+                    let paired = if is_wide(simd) && self.dim > LANES { width / 2 * 2 } else { 0 };
+                    for first in (0..paired).step_by(2) {
+                        self.fill::<_, _, 2>(simd, norm, &rows, panels, first, out);
+                    }
+                    for first in paired..width {
+                        self.fill::<_, _, 1>(simd, norm, &rows, panels, first, out);
+                    }
                 }
-                for first in paired..width {
-                    self.fill::<_, _, 1>(simd, norm, &rows, panels, first, out);
-                }
-            }
+            })
         });
     }
 
@@ -157,20 +210,6 @@ impl Points {
     }
 }
 
-/// Stores `value(row, column)` with the rows in tree order, and returns that order.
-fn arrange(
-    n: usize,
-    dim: usize,
-    value: impl Fn(usize, usize) -> f64 + Sync,
-    job: &Job,
-) -> Result<(Table, Vec<u32>)> {
-    let index = order::tree_order(n, dim, &value, job)?;
-    let write = |row: usize, out: &mut [f64]| {
-        out.iter_mut().zip(0..).for_each(|(out, column)| *out = value(row, column) + GRID - GRID)
-    };
-    Ok((Table::new(&index, dim, write, job)?, index))
-}
-
 /// Whether any column is periodic.
 fn check_periods(periods: &[f64], dim: usize) -> Result<bool> {
     require!(
@@ -185,26 +224,21 @@ fn check_periods(periods: &[f64], dim: usize) -> Result<bool> {
     Ok(periods.iter().any(|&p| p > 0.0))
 }
 
-/// Moves a value into `[-period / 2, period / 2)`, exactly.
-fn wrap(value: f64, period: f64) -> f64 {
-    if period == 0.0 {
-        return value;
-    }
-    match if value.abs() < period { value } else { value % period } {
-        rest if rest >= period / 2.0 => rest - period,
-        rest if rest < -period / 2.0 => rest + period,
-        rest => rest,
-    }
-}
-
 /// For each row, a divisor and then a factor that bring it to unit length.
 ///
 /// Dividing by the largest entry first avoids overflow, and makes parallel rows identical.
-fn row_lengths<T: Element>(input: &[T], dim: usize) -> Result<Vec<[f64; 2]>> {
+fn row_lengths<T: Number>(input: &[T], dim: usize) -> Result<Vec<[f64; 2]>> {
     let lengths = memory::tabulate(input.len() / dim, |row| {
-        let values = input[row * dim..][..dim].iter().map(|&value| value.into());
-        let largest = values.clone().fold(0.0, |largest: f64, value: f64| largest.max(value.abs()));
-        [largest, values.map(|value| (value / largest).powi(2)).sum::<f64>().sqrt().recip()]
+        vectorized!(_ => {
+            let values = &input[row * dim..][..dim];
+            let largest = f64::from_bits(values.iter().map(|v| v.wide().abs().to_bits()).fold(0, u64::max));
+            let ((whole, rest), mut sums) = (values.as_chunks::<LANES>(), [0.0; LANES]);
+            for part in whole {
+                (0..LANES).for_each(|i| sums[i] += (part[i].wide() / largest).powi(2));
+            }
+            rest.iter().zip(&mut sums).for_each(|(value, sum)| *sum += (value.wide() / largest).powi(2));
+            [largest, sums.iter().sum::<f64>().sqrt().recip()]
+        })
     })?;
     match lengths.iter().position(|length| length[0] == 0.0) {
         Some(row) => Err(crate::Error::Invalid(format!(

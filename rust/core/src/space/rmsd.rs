@@ -3,8 +3,11 @@
 //! Theobald, Acta Crystallographica A 61 (2005). Each formula is written so that swapping the
 //! two frames, which transposes their covariance, changes no bit.
 
-use super::table::Table;
-use super::values::{Element, exponent};
+use fearless_simd::f64x4;
+
+use super::rotation::{cross, dot};
+use super::table::{Table, Transform, with_buffer};
+use super::values::{Number, Values, exponent, typed};
 use crate::error::require;
 use crate::simd::*;
 use crate::{Job, Result, memory};
@@ -27,14 +30,15 @@ pub(super) struct Frames {
 
 impl Frames {
     /// Frames that will be compared with others take their `unit`.
-    pub fn new<T: Element>(
-        input: &[T],
+    pub fn new(
+        input: Values,
         dim: usize,
         weights: &[f64],
         unit: Option<f64>,
         job: &Job,
     ) -> Result<Self> {
-        let exponent = exponent(input, |at| format!("frame {}, atom {}", at / dim, at % dim / 3))?;
+        let place = |at: usize| format!("frame {}, atom {}", at / dim, at % dim / 3);
+        let exponent = typed!(input, values => exponent(values, place))?;
         let (atoms, unit) = (dim / 3, unit.unwrap_or(2f64.powi(exponent.max(-1000))));
         require!(dim == 3 * atoms, "metric='rmsd' needs three coordinates for each atom");
         let weights = if weights.is_empty() { &vec![1.0; atoms] } else { weights };
@@ -50,28 +54,24 @@ impl Frames {
         );
         let (shares, scale): (Vec<f64>, _) =
             (weights.iter().map(|w| w / total).collect(), unit.recip());
-        let centre = |row: usize, out: &mut [f64]| {
-            let frame = &input[row * dim..][..dim];
-            for axis in 0..3 {
-                let offset =
-                    |atom: usize| (frame[3 * atom + axis].into() - frame[axis].into()) * scale;
-                let centre: f64 = (0..atoms).map(|atom| offset(atom) * shares[atom]).sum();
-                for atom in 0..atoms {
-                    out[3 * atom + axis] = (offset(atom) - centre) * shares[atom].sqrt();
-                }
-            }
+        let centres = memory::tabulate(
+            input.len() / dim,
+            |row| typed!(input, values => centre(values[row * dim..][..dim].as_chunks().0, &shares, scale)),
+        )?;
+        let roots = shares.iter().map(|share| share.sqrt()).collect();
+        let table = Table::new(input, dim, Transform::Centre { scale, centres, roots }, job)?;
+        let squares = |frame: usize| {
+            with_buffer(|buffer| {
+                let atoms = table.over(input).row(frame, buffer).as_chunks::<3>().0;
+                atoms.iter().map(|[x, y, z]| x * x + y * y + z * z).sum()
+            })
         };
-        Self::of(Table::new(&memory::select(input.len() / dim, |_| true)?, dim, centre, job)?, unit)
+        Ok(Self { inertia: memory::tabulate(table.len(), squares)?, table, unit })
     }
 
     pub fn subset(&self, positions: &[u32], job: &Job) -> Result<Self> {
-        let copy = |position: usize, out: &mut [f64]| out.copy_from_slice(self.table.row(position));
-        Self::of(Table::new(positions, self.table.dim, copy, job)?, self.unit)
-    }
-
-    fn of(table: Table, unit: f64) -> Result<Self> {
-        let squares = |frame: usize| table.row(frame).iter().map(|value| value * value).sum();
-        Ok(Self { inertia: memory::tabulate(table.len(), squares)?, table, unit })
+        let inertia = memory::gather(&self.inertia, positions)?;
+        Ok(Self { table: self.table.subset(positions, job)?, unit: self.unit, inertia })
     }
 
     /// How far rounding can move a distance between frames of at most this inertia.
@@ -80,49 +80,82 @@ impl Frames {
     }
 }
 
+/// A frame's weighted mean, from its first atom and scaled.
+fn centre<T: Number>(atoms: &[[T; 3]], shares: &[f64], scale: f64) -> [f64; 3] {
+    atoms.iter().zip(shares).fold([0.0; 3], |sums, (atom, share)| {
+        [0, 1, 2]
+            .map(|axis| sums[axis] + (atom[axis].wide() - atoms[0][axis].wide()) * scale * share)
+    })
+}
+
 /// Writes the RMSD from each row to all frames of the panels, row after row.
+///
+/// `values` holds the coordinates of the rows, end to end.
 pub(super) fn distances(
     frames: &Frames,
-    rows: &[u32],
+    (rows, values): (&[u32], &[f64]),
     panels: &[Lanes],
     inertia: &[Lanes],
     out: &mut [Lanes],
 ) {
-    let width = inertia.len();
+    let (width, dim) = (inertia.len(), frames.table.dim);
+    let (panel, row) = (|p: usize| &panels[p * dim..][..dim], |r: usize| &values[r * dim..][..dim]);
+    // Two rows of a panel go together, or two panels if there is only one row.
+    let panel_step = if rows.len() == 1 { 2 } else { 1 };
     vectorized!(simd => {
-        for (p, panel) in panels.chunks_exact(frames.table.dim).enumerate() {
-            for (pair, group) in rows.chunks(2).enumerate() {
-                let ends = [group[0] as usize, group[group.len() - 1] as usize];
-                let (a, b) = (frames.table.row(ends[0]), frames.table.row(ends[1]));
-                let both = if is_wide(simd) {
-                    covariances(simd, panel, [a, b])
-                } else {
-                    [covariances(simd, panel, [a])[0], covariances(simd, panel, [b])[0]]
+        for first in (0..width).step_by(panel_step) {
+            for top in (0..rows.len()).step_by(2) {
+                let (p, r) = ([first, (first + panel_step - 1).min(width - 1)], [top, (top + 1).min(rows.len() - 1)]);
+                let both = match (is_wide(simd), p[0] == p[1]) {
+                    (true, true) => covariances::<_, Vector<_>, 2>(simd, panel(p[0]), 0, [row(r[0]), row(r[1])]),
+                    _ => [covariance(simd, panel(p[0]), row(r[0])), covariance(simd, panel(p[1]), row(r[1]))],
                 };
-                let inertia = inertia[p].load(simd);
-                let sizes = [inertia + frames.inertia[ends[0]], inertia + frames.inertia[ends[1]]];
+                let mut sizes = [Vector::splat(simd, 0.0); 2];
+                for i in 0..2 {
+                    sizes[i] = inertia[p[i]].load(simd) + frames.inertia[rows[r[i]] as usize];
+                }
                 let misfits = misfits(simd, both, sizes);
-                for r in 0..group.len() {
-                    out[(2 * pair + r) * width + p] = Lanes::of(misfits[r].sqrt() * frames.unit);
+                for i in 0..2 {
+                    out[r[i] * width + p[i]] = Lanes::of(misfits[i].sqrt() * frames.unit);
                 }
             }
         }
     });
 }
 
+/// Narrow registers hold the nine sums of only half a panel.
 #[inline(always)]
-fn covariances<S: Simd, const R: usize>(
+fn covariance<S: Simd>(simd: S, panel: &[Lanes], row: &[f64]) -> Covariance<Vector<S>> {
+    if is_wide(simd) {
+        return covariances::<S, Vector<S>, 1>(simd, panel, 0, [row])[0];
+    }
+    let [low] = covariances::<S, f64x4<S>, 1>(simd, panel, 0, [row]);
+    let [high] = covariances::<S, f64x4<S>, 1>(simd, panel, 4, [row]);
+    let mut whole = [[Vector::splat(simd, 0.0); 3]; 3];
+    for i in 0..9 {
+        whole[i / 3][i % 3] = low[i / 3][i % 3].combine(high[i / 3][i % 3]);
+    }
+    whole
+}
+
+/// The covariances of each row with the panel's frames from the lane `first` on.
+#[inline(always)]
+fn covariances<S: Simd, V: SimdFloat<S, Element = f64>, const R: usize>(
     simd: S,
     panel: &[Lanes],
+    first: usize,
     mut rows: [&[f64]; R],
-) -> [Covariance<Vector<S>>; R] {
-    let mut sums = [[[Vector::splat(simd, 0.0); 3]; 3]; R];
+) -> [Covariance<V>; R] {
+    let mut sums = [[[V::splat(simd, 0.0); 3]; 3]; R];
     let atoms = panel.as_chunks::<3>().0;
     for row in &mut rows {
         *row = &row[..3 * atoms.len()];
     }
-    for (atom, [x, y, z]) in atoms.iter().enumerate() {
-        let theirs = [x.load(simd), y.load(simd), z.load(simd)];
+    for (atom, axes) in atoms.iter().enumerate() {
+        let mut theirs = [V::splat(simd, 0.0); 3];
+        for j in 0..3 {
+            theirs[j] = V::from_slice(simd, &axes[j].0[first..first + V::LEN]);
+        }
         for r in 0..R {
             let ours = rows[r].as_chunks::<3>().0[atom];
             for i in 0..3 {
@@ -214,7 +247,6 @@ fn inner<S: Simd>(a: &Covariance<Vector<S>>, b: &Covariance<Vector<S>>) -> Vecto
 fn best_overlap(covariance: Covariance<f64>) -> f64 {
     let transposed = [0, 1, 2].map(|i| covariance.map(|row| row[i]));
     let mut rows = if transposed < covariance { transposed } else { covariance };
-    let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     // One-sided Jacobi: rotate pairs of rows until all are orthogonal.
     for _ in 0..12 {
         let mut rotated = false;
@@ -235,10 +267,8 @@ fn best_overlap(covariance: Covariance<f64>) -> f64 {
         }
     }
     let [a, b, c] = rows;
-    let cross =
-        [0, 1, 2].map(|i| b[(i + 1) % 3] * c[(i + 2) % 3] - b[(i + 2) % 3] * c[(i + 1) % 3]);
     let mut singular = rows.map(|row| dot(row, row).sqrt());
     singular.sort_by(f64::total_cmp);
     // A negative determinant would need a reflection, so the weakest axis counts against.
-    singular[2] + singular[1] + singular[0].copysign(dot(a, cross))
+    singular[2] + singular[1] + singular[0].copysign(dot(a, cross(b, c)))
 }

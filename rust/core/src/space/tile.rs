@@ -10,6 +10,7 @@ pub(crate) struct Tile {
     columns: Vec<u32>,
     panels: Vec<Lanes>,
     inertia: Vec<Lanes>,
+    rows: Vec<f64>,
     values: Vec<Lanes>,
 }
 
@@ -37,9 +38,9 @@ impl Tile {
         self.columns.clear();
         self.columns.extend_from_slice(columns);
         match &space.source {
-            Source::Points(points) => points.pack(columns, &mut self.panels),
+            Source::Vectors(vectors) => vectors.over(space.input).pack(columns, &mut self.panels),
             Source::Frames(frames) => {
-                frames.table.pack(columns, &mut self.panels);
+                frames.table.over(space.input).pack(columns, &mut self.panels);
                 let inertia = |group: &[u32]| {
                     let frame = |lane: usize| group[lane.min(group.len() - 1)] as usize;
                     Lanes(std::array::from_fn(|lane| frames.inertia[frame(lane)]))
@@ -63,10 +64,35 @@ impl Tile {
         match &space.source {
             Source::Matrix(matrix) => matrix.distances(space.input, rows, &self.columns, out),
             Source::Frames(frames) => {
-                rmsd::distances(frames, rows, &self.panels, &self.inertia, out);
+                frames.table.over(space.input).convert(rows, &mut self.rows);
+                rmsd::distances(frames, (rows, &self.rows), &self.panels, &self.inertia, out);
             }
-            Source::Points(points) => points.distances(rows, &self.panels, out),
+            Source::Vectors(vectors) => {
+                vectors.over(space.input).distances(rows, &self.panels, out)
+            }
         }
+    }
+
+    /// The distances from a position in one space to a few in another that it was prepared like.
+    pub fn one_to_few(
+        &mut self,
+        (own, from): (&Space, u32),
+        space: &Space,
+        others: &[u32],
+    ) -> &[f64] {
+        if let (Some(asking), Some(points)) = (own.vectors(), space.vectors()) {
+            self.values
+                .resize(self.values.len().max(others.len().div_ceil(LANES)), Lanes::default());
+            points.distances_from(
+                asking.row(from as usize, &mut self.rows),
+                others,
+                &mut self.values,
+            );
+        } else {
+            self.set_columns(space, others);
+            self.fill(own, &[from]);
+        }
+        &bytemuck::cast_slice(&self.values)[..others.len()]
     }
 
     /// Calls `take(other, its distance from the position)` for each of `others`, in order.

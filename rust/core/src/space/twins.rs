@@ -3,18 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use rayon::prelude::*;
+
 use super::matrix::Matrix;
 use super::rmsd::Frames;
-use super::{Points, Source, Space, Tile};
+use super::table::{Reader, with_buffer};
+use super::values::{Number, typed};
+use super::{Source, Space, Tile};
+use crate::error::require;
 use crate::job::{no_scratch, spans};
+use crate::simd::{LANES, vectorized};
 use crate::{Job, Result, memory};
 
 impl Space<'_> {
     /// For each index, its own or else the first earlier one that is its own and at distance
-    /// zero. `None` if all are their own.
+    /// zero. `None` if all are their own. The space must be in the order of its indices.
     pub(crate) fn first_twins(&self, job: &Job) -> Result<Option<Vec<u32>>> {
         let twins = match &self.source {
-            Source::Points(points) => return self.equal_rows(points, job),
+            Source::Vectors(vectors) => {
+                return self.equal_rows(vectors.table.over(self.input), job);
+            }
             Source::Frames(frames) => self.congruent_frames(frames, job)?,
             Source::Matrix(matrix) if matrix.has_zeros => self.zero_entries(matrix, job)?,
             Source::Matrix(_) => return Ok(None),
@@ -23,10 +31,10 @@ impl Space<'_> {
     }
 
     /// A hash table that all threads fill. A slot ends with the lowest index of its equal rows.
-    fn equal_rows(&self, points: &Points, job: &Job) -> Result<Option<Vec<u32>>> {
+    fn equal_rows(&self, points: Reader, job: &Job) -> Result<Option<Vec<u32>>> {
         const EMPTY: u64 = u64::MAX;
         let n = self.len();
-        let hashes = memory::tabulate(n, |position| hash(points.row(position)))?;
+        let hashes = memory::tabulate(n, |position| hash(points, position))?;
         // A slot holds the low half of a hash, and then an index.
         let slots = memory::tabulate(n + n / 2 + 1, |_| AtomicU64::new(EMPTY))?;
         let home =
@@ -39,8 +47,12 @@ impl Space<'_> {
                 let Err(held) = slots[at].compare_exchange(EMPTY, own, Relaxed, Relaxed) else {
                     return own as u32;
                 };
-                let theirs = || points.row(self.position[held as u32 as usize] as usize);
-                if held >> 32 == own >> 32 && theirs() == points.row(position) {
+                if held >> 32 == own >> 32
+                    && are_equal(
+                        (points, self.position[held as u32 as usize] as usize),
+                        (points, position),
+                    )
+                {
                     return slots[at].fetch_min(own, Relaxed) as u32;
                 }
                 at = if at + 1 == slots.len() { 0 } else { at + 1 };
@@ -58,6 +70,38 @@ impl Space<'_> {
             Ok(())
         })?;
         repeats.into_inner().then(|| self.by_index(insert)).transpose()
+    }
+
+    /// A hash of each row as it was given, by which copies can be found across several spaces.
+    pub fn hashes(&self) -> Result<Vec<u64>> {
+        let dim = self.columns();
+        require!(
+            dim > 0 && self.len() * dim == self.input.len(),
+            "only whole inputs of rows have hashes"
+        );
+        memory::tabulate(self.len(), |row| {
+            // Adding zero turns -0 into 0.
+            typed!(self.input, values => values[row * dim..][..dim].iter().map(|v| (v.wide() + 0.0).to_bits()).chain([1]).fold(1, mix))
+        })
+    }
+
+    /// Each position's hash, followed by that position, in rising order.
+    pub(crate) fn hashed_rows(&self) -> Result<Vec<u64>> {
+        let Some(rows) = self.reader() else { return Ok(Vec::new()) };
+        let mut keys =
+            memory::tabulate(self.len(), |position| hash(rows, position) << 32 | position as u64)?;
+        keys.par_sort_unstable();
+        Ok(keys)
+    }
+
+    /// Our position with the same coordinates as one in another space, given our `hashed_rows`.
+    pub(crate) fn equal_row(&self, keys: &[u64], other: &Space, position: usize) -> Option<u32> {
+        let (ours, theirs) = (self.reader()?, other.reader()?);
+        let key = hash(theirs, position) << 32;
+        let alike = keys[keys.partition_point(|&k| k < key)..]
+            .iter()
+            .take_while(|&&k| k >> 32 == key >> 32);
+        alike.map(|&k| k as u32).find(|&own| are_equal((ours, own as usize), (theirs, position)))
     }
 
     /// Frames that differ by a rotation have other values, but the same distance to any third.
@@ -119,18 +163,34 @@ impl Space<'_> {
     }
 }
 
-fn hash(row: &[f64]) -> u64 {
-    let mix = |state: u64, word: u64| {
-        let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
-        product as u64 ^ (product >> 64) as u64
+fn are_equal(a: (Reader, usize), b: (Reader, usize)) -> bool {
+    with_buffer(|buffer| a.0.row(a.1, buffer) == b.0.row(b.1, &mut Vec::new()))
+}
+
+#[inline(always)]
+fn mix(state: u64, word: u64) -> u64 {
+    let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}
+
+#[inline]
+fn hash(rows: Reader, position: usize) -> u64 {
+    let of_row = |row: &[f64]| {
+        let (whole, rest) = row.as_chunks::<{ 2 * LANES }>();
+        let start = whole.first().map_or(1, |_| {
+            // Each lane is a chain of its own, whose steps lose no bit.
+            let mut states = [0u64; 2 * LANES];
+            vectorized!(_ => for part in whole {
+                for (state, value) in states.iter_mut().zip(part) {
+                    *state = (*state ^ value.to_bits()).rotate_left(29).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                }
+            });
+            states.into_iter().fold(1, mix)
+        });
+        mix(rest.iter().map(|value| value.to_bits()).fold(start, mix), 1)
     };
-    // Four chains hide the latency of each product.
-    let mut states = [1, 2, 3, 4];
-    for part in row.chunks(4) {
-        states
-            .iter_mut()
-            .zip(part)
-            .for_each(|(state, value)| *state = mix(*state, value.to_bits()));
+    match rows.copy() {
+        Some(values) => of_row(&values[position * rows.dim..][..rows.dim]),
+        None => with_buffer(|buffer| of_row(rows.row(position, buffer))),
     }
-    states.into_iter().fold(0, mix)
 }

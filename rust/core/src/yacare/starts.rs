@@ -26,7 +26,7 @@ pub(super) fn integrals(
     if many && n <= SMALL && !space.is_matrix() {
         return space.tabulated(job, |matrix| {
             integrals(
-                Walker::new(&space.in_space(matrix), walker.neighbors)?,
+                Walker::new(&space.in_space(matrix, job)?, walker.neighbors)?,
                 starts,
                 repeats,
                 width,

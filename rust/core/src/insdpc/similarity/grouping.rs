@@ -126,7 +126,7 @@ mod tests {
 
     use super::super::{method::Method, sharing::Row, sweep::Halves};
     use super::*;
-    use crate::{Backend, Metric, Searcher, Space, Values};
+    use crate::{Metric, Options, Searcher, Space, Values};
 
     /// The cost model picks one method for each input, so only here can all meet the same one.
     #[test]
@@ -137,7 +137,7 @@ mod tests {
             |entry: usize| f64::from(random.random_range(0..4)) * (entry / dim % 7).pow(2) as f64;
         let values: Vec<f64> = (0..n * dim).map(value).collect();
         let space = Space::from_points(Values::F64(&values), dim, Metric::EUCLIDEAN, job)?;
-        let space = Searcher::new(space, Backend::Auto);
+        let space = Searcher::new(space, Options::default(), job)?;
         let lists = space.neighbors(12, job)?;
         let sharing = |k| Sharing::new(&space, &lists, &[], k, job);
         let sharings = [&sharing(12)?, &sharing(5)?];
