@@ -113,6 +113,27 @@ def test_every_parameter_is_an_option(method):
     assert set(getattr(rhodelta, estimator)().get_params()) - common == set(options)
 
 
+@pytest.mark.parametrize("method", ["auto", "insdpc --n-neighbors 15", "dpc --kernel knn"])
+@pytest.mark.parametrize("search", ["exact", "approximate"])
+def test_the_search_that_ran_is_told(method, search, capsys):
+    points, truth = make_blobs(6000, 64, random_state=0)
+    np.save("wide.npy", points)
+    labels, summary = run(f"{method} wide.npy -k 3 --search {search}")
+    assert rhodelta.scores.accuracy(truth, labels["label"]) > 0.99
+    assert summary["parameters"]["search"] == summary["chosen"]["search"] == search
+    assert f"search for neighbours was {search}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("dtype", ["float16", "int8", "uint8"])
+def test_narrow_arrays_reach_the_fit_as_they_are_mapped(dtype, monkeypatch):
+    np.save("narrow.npy", (4 * np.c_[X, X] + 20).astype(dtype))
+    fit, given = rhodelta.AutoPeaks.fit, []
+    monkeypatch.setattr(rhodelta.AutoPeaks, "fit", lambda m, X: given.append(X) or fit(m, X))
+    labels, _ = run("auto narrow.npy -k 3")
+    assert (type(given[0]), given[0].dtype) == (np.memmap, dtype)
+    assert rhodelta.scores.accuracy(TRUTH, labels["label"]) == 1
+
+
 def test_what_is_printed_and_tabulated(capsys):
     labels, summary = run("dpc in.csv -k 3 --truth kind")
     out, err = capsys.readouterr()

@@ -115,6 +115,13 @@ _MIN_SIZE = {
         "a count or a share",
     )
 }
+
+
+def _search(default: str) -> dict[str, Option]:
+    help = f"for neighbours; approximate is faster for many long rows (default: {default})"
+    return {"search": _choice(help, "auto", "exact", "approximate")}
+
+
 _SEED = {"random_state": _value("N", "seed of the random choices (default: 0)", int)}
 
 # Each command's estimator, its one-line description, and its parameters.
@@ -132,6 +139,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
             ),
             **_MIN_SIZE,
             "noise": _switch("whether sparse points are noise (default: yes)"),
+            **_search("auto"),
         },
     ),
     "dpc": (
@@ -143,6 +151,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
             "cutoff": _number("the kernel's distance (default: found from the data)"),
             "n_neighbors": _count("neighbours of the knn kernel (default: 15)"),
             "halo": _flag("mark the thin border of each cluster as noise"),
+            **_search("exact; only the knn kernel has a choice"),
         },
     ),
     "insdpc": (
@@ -156,6 +165,7 @@ METHODS: dict[str, tuple[str, str, dict[str, Option]]] = {
                 lambda text: text if text == "auto" else int(text),
                 "a whole number or auto",
             ),
+            **_search("exact"),
         },
     ),
     "dpctf": (

@@ -38,6 +38,9 @@ def report(results: Results) -> str:
         lines.append(f"... and {count - _MOST_PRINTED:,} smaller ones in clusters.csv")
     if count:
         lines += _on_weights(results) + _on_sampling(results)
+    if search := getattr(results.model, "search_", None):
+        other = "; --search exact is slower, and misses none" * (search == "approximate")
+        lines.append(f"The search for neighbours was {search}{other}")
     if nearest.cap is not None:
         lines.append(f"Distances are means over up to {nearest.cap:,} points a cluster")
     if not nearest.exhaustive:

@@ -29,6 +29,7 @@ from ._input import Input
 
 _CHOSEN = (
     "layer",
+    "search",
     "cutoff",
     "n_neighbors",
     "radius",
