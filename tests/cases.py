@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 import rhodelta
@@ -15,7 +16,12 @@ from reference.distances import first_twins
 ON_DISTANCES = (rhodelta.AutoPeaks, rhodelta.DPC, rhodelta.INSDPC, rhodelta.YACARE)
 ESTIMATORS = (*ON_DISTANCES, rhodelta.DPCTF)
 SEARCHES = ("auto", "tree", "scan", "screen")
-VECTOR_METRICS = ("euclidean", "manhattan", "cosine")
+VECTOR_METRICS = ("euclidean", "manhattan", "cosine", "correlation", "haversine")
+# A name that starts with "sparse" is that metric on a sparse matrix.
+SPARSE_METRICS = tuple(
+    f"sparse {metric}" for metric in ("euclidean", "manhattan", "cosine", "jaccard", "hamming")
+)
+ALL_METRICS = (*VECTOR_METRICS, "rmsd", "jaccard", "hamming", *SPARSE_METRICS)
 
 
 @contextmanager
@@ -35,6 +41,22 @@ def make_points(kind, n, dim, rng):
     elif kind == "heavy tails":
         X = rng.standard_cauchy((n, dim)) + 1e4
     return X
+
+
+def make_rows(metric, kind, n, dim, rng):
+    """Points of some kind, in a form that the metric takes."""
+    if metric == "rmsd":
+        return make_points(kind, n, 3 * min(dim, 6), rng)
+    if metric == "haversine":
+        X = make_points(kind, n, 2, rng) * rng.choice([1e-6, 0.01, 1])
+        return (X + 0.5) % [np.pi, 2 * np.pi] - [np.pi / 2, np.pi]
+    if metric in ("jaccard", "hamming"):
+        X = make_points(kind, n, dim * rng.choice([1, 5]), rng)
+        return np.quantile(X, rng.choice([0.5, 0.9])) < X
+    if metric == "correlation":
+        # No row is constant.
+        return np.c_[make_points(kind, n, dim, rng), np.zeros(n)]
+    return make_points(kind, n, dim, rng)
 
 
 @dataclass
@@ -69,21 +91,25 @@ class Case:
 
 
 @st.composite
-def cases(draw, least=1, most=150, metrics=(*VECTOR_METRICS, "rmsd"), matrices=True):
+def cases(draw, least=1, most=150, metrics=ALL_METRICS, matrices=True):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     # Drawn by the generator, since hypothesis would favour the first choices.
     n = int(rng.integers(least, most + 1) if rng.random() < 0.85 else least + rng.integers(4))
     kind = rng.choice(["normal", "blobs", "lattice", "duplicates", "heavy tails"])
-    metric = str(rng.choice([*metrics, metrics[0]]))
+    *is_sparse, metric = str(rng.choice([*metrics, *metrics[:1] * (len(metrics) // 3)])).split()
     dim = int(rng.choice([1, 2, 2, 3, 5, 9, 20, 70]))
-    X = make_points(kind, n, 3 * min(dim, 6) if metric == "rmsd" else dim, rng)
-    X = X.astype(rng.choice([np.float32, np.float64]))
+    X = make_rows(metric, kind, n, dim, rng).astype(rng.choice([np.float32, np.float64]))
+    if is_sparse:
+        # Zeros follow from the values, so that copies stay copies.
+        is_zero = np.sin(1e3 * X.astype(float) + np.arange(X.shape[1])) < rng.uniform(-1, 1)
+        is_zero[:, 0] &= metric != "cosine"
+        X = csr_array(np.where(is_zero, 0, X))
     options = {"metric": metric}
     if metric == "rmsd":
         X = X.reshape(n, -1, 3)
         if rng.random() < 0.5:
             options["atom_weights"] = rng.uniform(1, 16, X.shape[1])
-    elif metric != "cosine" and rng.random() < 0.25:
+    elif metric in ("euclidean", "manhattan") and not is_sparse and rng.random() < 0.25:
         options["period"] = rng.choice([0, 3, 2 * np.pi], dim)
     D = rhodelta.pairwise_distances(X, **options)
     if matrices and rng.random() < 0.25:

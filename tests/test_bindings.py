@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from cases import make_points
 from rhodelta import _core
+from rhodelta._arrays import as_sparse_features
+from rhodelta._metrics import ALIASES, METRICS
 
 STUB = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
 CALLS = {
@@ -22,7 +25,7 @@ CALLS = {
     and node.name != "panic_with"
 }
 WORDS = {
-    "metric": ["euclidean", "manhattan", "cosine", "rmsd"],
+    "metric": sorted({*METRICS} - {*ALIASES, "precomputed"}),
     "backend": ["auto", "tree", "scan", "screen"],
     "search": ["exact", "auto", "approximate"],
     "layout": ["rows", "columns", "condensed"],
@@ -56,7 +59,12 @@ class Arguments:
         X = make_points(self.pick(["normal", "lattice", "duplicates"]), n, 6, self.rng)
         X *= self.pick([1, 1, 1e-310, 1e280, 10.0 ** self.rng.integers(-280, 280, (n, 1))])
         metric, search = self.pick(WORDS["metric"]), self.pick(WORDS["backend"])
-        return _core.Space.from_points(RUNNER, X.ravel(), 6, metric, np.empty(0), search)
+        X = {"haversine": np.sin(X[:, :2]), "jaccard": X > 0, "hamming": X > 0}.get(metric, X) * 1.0
+        if metric in ("euclidean", "manhattan", "cosine", "jaccard") and self.rng.random() < 0.3:
+            rows = as_sparse_features(csr_array(X))
+            return _core.Space.from_sparse(RUNNER, rows, 6, metric, search)
+        X[:, 0] *= metric != "correlation"
+        return _core.Space.from_points(RUNNER, X.ravel(), X.shape[1], metric, np.empty(0), search)
 
     def engine_object(self, kind):
         n = self.pick([2, 7, 50]) if self.odd() else self.n

@@ -103,7 +103,7 @@ def test_labels_are_dpc_on_the_appended_features(case, topology, n_clusters):
     model = case.fit(DPCTF, n_clusters=n_clusters, topology=topology, n_walks=1)
     assert_array_equal(model.labels_, model.labels_[twins])
     assert_allclose(model.membership_.sum(axis=1), 1)
-    if case.options["metric"] != "cosine":
+    if case.options["metric"] in ("euclidean", "manhattan"):
         appended = np.hstack([case.X, model.embedding_])
         period = np.zeros(appended.shape[1])
         period[: case.X.shape[1]] = case.options.get("period", 0)

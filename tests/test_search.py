@@ -21,7 +21,9 @@ def test_distances_match_the_definitions(case):
     expected = reference.pairwise(case.X, **options)
     # A best fit is the root of a difference, which halves the digits near zero.
     near_zero = 1e-6 * np.ptp(case.X, axis=1).max() if options["metric"] == "rmsd" else 1e-10
-    assert_allclose(case.D, expected, rtol=1e-9, atol=near_zero)
+    # The same holds for an angle near the antipode.
+    share = 1e-7 if options["metric"] == "haversine" else 1e-9
+    assert_allclose(case.D, expected, rtol=share, atol=near_zero)
 
 
 @given(cases(most=600))

@@ -24,8 +24,13 @@ _REMEDIES = {
     "mdtraj": _READ_IT,
     "pathlib": _READ_IT,
     "rhodelta": "pass its `.X`, with its `.params` as parameters",
-    "anndata": "pass one of its `obsm` arrays",
+    "anndata": "use `rhodelta.anndata.cluster`, or pass one of its `obsm` arrays",
 }
+
+
+def is_sparse(X: Any) -> bool:
+    """As SciPy's test, whose stubs would narrow X to a class without a shape."""
+    return issparse(X)
 
 
 def _refuse_other_objects(X: object) -> None:
@@ -36,6 +41,28 @@ def _refuse_other_objects(X: object) -> None:
     raise ValueError(f"X is of type {type(X).__name__}, not an array of numbers: {remedy}")
 
 
+def unwrapped(X: Any) -> Any:
+    """The rows in a data frame's column of vectors, or in a sparse data frame. Else X itself."""
+    shape = getattr(X, "shape", ())
+    if len(shape) == 2 and hasattr(X, "sparse"):
+        return X.sparse.to_coo()
+    is_one_column = len(shape) > 0 and shape[1:] in ((), (1,))
+    is_numeric = getattr(getattr(X, "dtype", None), "kind", "O") != "O"
+    if not is_one_column or is_numeric or not hasattr(X, "__array__"):
+        return X
+    cells = np.asarray(X)
+    if cells.dtype != object or not any(map(np.ndim, cells.flat)):
+        # Polars gives vectors of a fixed length as rows.
+        return X if cells.shape == shape else cells
+    rows = [np.asarray(cell) for cell in cells.flat]
+    first = next(row for row in rows if row.ndim)
+    for number, row in enumerate(rows):
+        if row.shape != first.shape:
+            what = f"a vector of {row.size} values" if row.ndim else str(row)
+            raise ValueError(f"X holds vectors of {first.size} values, but row {number} is {what}")
+    return np.stack(rows)
+
+
 def as_numbers(X: ArrayLike, metric: str) -> Numbers:
     """Return X in a type that the engine reads, copied only if it is not."""
     array: Numbers
@@ -44,19 +71,24 @@ def as_numbers(X: ArrayLike, metric: str) -> Numbers:
         array = X
     else:
         _refuse_other_objects(X)
+        X = unwrapped(X)
         if np.ma.is_masked(X):
             raise ValueError("X has masked values; fill or remove them")
         if metric == "precomputed" and issparse(X):
             raise ValueError("only AutoPeaks takes a sparse graph; this needs all the distances")
+        if metric == "rmsd" and issparse(X):
+            raise ValueError(f"metric='rmsd' needs {SHAPES[metric]}, not a sparse matrix")
         array = check_array(
             X,
-            dtype=[np.float64, np.float32, np.float16, np.uint8, np.int8],
+            dtype=[np.float64, np.float32, np.float16, np.uint8, np.int8, np.bool_],
             ensure_all_finite=False,
             ensure_2d=metric not in SHAPES,
             allow_nd=metric in SHAPES,
             ensure_min_samples=0 if metric in SHAPES else 1,
             input_name="X",
         )
+    if array.dtype.kind == "b":
+        array = array.view(np.uint8)
     by_columns = metric == "precomputed" and array.flags.f_contiguous
     return np.require(array, requirements=["A"] if by_columns else ["C", "A"])
 
@@ -103,6 +135,18 @@ def as_csr(X: Any, columns: int, rows: str) -> Csr:
         )
     graph = csr_array(X)
     return graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data.astype(float)
+
+
+def as_sparse_features(X: Any) -> Csr:
+    """A copy of a sparse matrix, with sorted columns."""
+    if X.ndim != 2 or 0 in X.shape or X.shape[1] >= 2**31 or X.dtype.kind not in "biuf":
+        raise ValueError(
+            "sparse features must be real numbers in at least one row, and in 1 to 2,147,483,647 "
+            f"columns, not {X.dtype} of shape {X.shape}"
+        )
+    rows = csr_array(X, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    return np.asarray(rows.indptr, np.int64), np.asarray(rows.indices, np.int32), rows.data
 
 
 def as_graph(X: Any) -> Csr:

@@ -35,7 +35,10 @@ class AutoPeaks(WeightedClusterer[_core.AutoPeaks]):
     search : {"auto", "exact", "approximate"}
         How neighbours are found, as for `nearest_neighbors`. ``"auto"`` is exact wherever that is
         cheap.
-    metric : {"euclidean", "manhattan", "cosine", "rmsd", "precomputed"}
+    metric : str
+        ``"euclidean"``, ``"manhattan"``, ``"cosine"``, ``"jaccard"`` and ``"hamming"`` take dense
+        or sparse features, ``"correlation"`` dense ones, and ``"haversine"`` a latitude and a
+        longitude in radians. The aliases are ``"l2"``, ``"l1"``, ``"cityblock"``, ``"tanimoto"``.
         ``"rmsd"`` takes frames (n, atoms, 3) and superposes each pair. ``"precomputed"`` takes a
         square or condensed matrix, which is not copied; AutoPeaks alone also takes a sparse
         graph of each point's distances to 15 or more neighbours.

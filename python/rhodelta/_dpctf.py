@@ -2,11 +2,13 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 
 from . import _checks, _core
 from ._deepwalk import Corpus, deepwalk
 from ._extras import require
+from ._metrics import canonical
 from ._peaks import PeakClusterer
 from ._source import Source
 from ._types import Centers, Reals
@@ -40,7 +42,7 @@ class DPCTF(PeakClusterer[_core.DPCTF]):
         Fuzzy c-means stops when no membership moves by ``tol``, or after ``max_iter`` updates.
     random_state : int, RandomState or None
         An integer gives the same result in any process and for any ``n_jobs``.
-    metric : {"euclidean", "manhattan", "cosine"}
+    metric : {"euclidean", "manhattan", "cosine", "correlation", "haversine"}
     period, n_jobs, verbose
         As for `AutoPeaks`.
 
@@ -64,6 +66,7 @@ class DPCTF(PeakClusterer[_core.DPCTF]):
     """
 
     _engine = _core.DPCTF
+    _takes_sparse_features = False
     _recut_parameters = (
         "n_clusters",
         "centers",
@@ -119,7 +122,9 @@ class DPCTF(PeakClusterer[_core.DPCTF]):
         self.verbose = verbose
 
     def _read(self, X: ArrayLike) -> Source:
-        if self.metric in ("precomputed", "rmsd"):
+        if issparse(X):
+            raise ValueError("DPCTF appends features, so it needs dense vectors, not sparse ones")
+        if canonical(self.metric) in ("precomputed", "rmsd", "jaccard", "hamming"):
             raise ValueError(
                 f"DPCTF appends features, so it needs vectors, not metric={self.metric!r}"
             )

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _checks, _core, _stored
-from ._arrays import SHAPES, as_numbers, as_weights
+from ._arrays import SHAPES, as_numbers, as_weights, unwrapped
 from ._running import running
 from ._source import SEARCHES, Source
 from ._types import Arrays, Clusters, Integers, NewPoints
@@ -29,6 +30,7 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
     _engine: type[Fit]
     _recut_parameters: ClassVar[tuple[str, ...]]
     _takes_graph: ClassVar[bool] = False
+    _takes_sparse_features: ClassVar[bool] = True
 
     # The engine's fit and its arrays, and what the last cut leaves for later calls.
     _fit: Fit
@@ -51,14 +53,15 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
         Parameters
         ----------
         X : array-like
-            Features (n, d); frames (n, atoms, 3) with ``metric="rmsd"``; or a square or
-            condensed distance matrix with ``metric="precomputed"``.
+            Features (n, d), dense or sparse; frames (n, atoms, 3) with ``metric="rmsd"``; or a
+            square or condensed distance matrix with ``metric="precomputed"``.
         y : ignored
         """
         return self._fit_rows(X, None)
 
     def _fit_rows(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         with self._all_or_nothing() as runner:
+            X = unwrapped(X)
             self._source = source = self._read(X)
             if self.metric == "precomputed":
                 self.n_features_in_ = source.n
@@ -120,7 +123,8 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = self._takes_graph and self.metric == "precomputed"
+        is_graph = self.metric == "precomputed"
+        tags.input_tags.sparse = self._takes_graph if is_graph else self._takes_sparse_features
         return tags
 
     @contextmanager
@@ -155,10 +159,11 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
             X, self.metric, self.period, self.atom_weights, takes_graph=self._takes_graph
         )
 
-    def _new_points(self, X: ArrayLike) -> NewPoints:
+    def _new_points(self, X: Any) -> NewPoints:
         check_is_fitted(self)
         if self._source.metric not in SHAPES:
-            given, X = X, as_numbers(X, self._source.metric)
+            given = unwrapped(X)
+            X = given if issparse(given) else as_numbers(given, self._source.metric)
             validate_data(self, given, reset=False, skip_check_array=True)
         return self._source.new_points(X)
 
@@ -187,8 +192,8 @@ class WeightedClusterer(Clusterer[Fit]):
         Parameters
         ----------
         X : array-like
-            Features (n, d); frames (n, atoms, 3) with ``metric="rmsd"``; or a square or
-            condensed distance matrix with ``metric="precomputed"``.
+            Features (n, d), dense or sparse; frames (n, atoms, 3) with ``metric="rmsd"``; or a
+            square or condensed distance matrix with ``metric="precomputed"``.
         y : ignored
         sample_weight : array-like of shape (n,), optional
             Whole weights are numbers of copies. Any others are relative: they shape the density,

@@ -2,8 +2,8 @@
 
 All take these keyword parameters:
 
-metric : {"euclidean", "manhattan", "cosine", "rmsd", "precomputed"}
-    ``rmsd`` takes (frames, atoms, 3); ``precomputed`` a square or condensed matrix.
+metric : str
+    As for `AutoPeaks`.
 period : float or array of shape (n_features,), optional
     The period of each column, 0 for none.
 atom_weights : array of shape (n_atoms,), optional

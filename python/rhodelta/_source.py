@@ -6,21 +6,24 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
+from scipy.sparse import csr_array
 
-from . import _checks, _core
+from . import _core
 from ._arrays import (
     SHAPES,
     as_csr,
     as_graph,
     as_numbers,
+    as_sparse_features,
     count_points,
     is_read_only_map,
+    is_sparse,
     refuse_filled_graph,
+    unwrapped,
 )
+from ._metrics import canonical
 from ._types import Arrays, Csr, NewPoints, Numbers, Reals
 
-METRICS = ("euclidean", "manhattan", "cosine", "rmsd", "precomputed")
 SEARCHES = ("exact", "approximate", "auto")
 
 
@@ -29,8 +32,8 @@ def _settings(
 ) -> Reals:
     if period is not None and metric in SHAPES:
         raise ValueError(f"period cannot be used with metric={metric!r}")
-    if metric == "cosine" and period is not None and np.any(period):
-        raise ValueError("period cannot be used with the cosine metric")
+    if metric not in ("euclidean", "manhattan") and period is not None and np.any(period):
+        raise ValueError(f"period cannot be used with the {metric} metric")
     if atom_weights is not None and metric != "rmsd":
         raise ValueError("atom_weights can be used only with metric='rmsd'")
     name, given = ("period", period) if atom_weights is None else ("atom_weights", atom_weights)
@@ -56,6 +59,8 @@ class Source:
     settings: Reals
     weights: Reals | None = None
     search: str = "exact"
+    # The number of sparse features; otherwise 0.
+    columns: int = 0
     _data: _core.Data | None = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -68,10 +73,13 @@ class Source:
         *,
         takes_graph: bool = False,
     ) -> Self:
-        _checks.choice("metric", metric, METRICS)
-        if takes_graph and metric == "precomputed" and issparse(X):
+        metric, X = canonical(metric), unwrapped(X)
+        if is_sparse(X) and (metric not in SHAPES or (takes_graph and metric == "precomputed")):
             if period is not None or atom_weights is not None:
-                raise ValueError("period and atom_weights cannot be used with a sparse graph")
+                raise ValueError("period and atom_weights cannot be used with a sparse matrix")
+            if metric != "precomputed":
+                rows = as_sparse_features(X)
+                return cls(metric, len(rows[0]) - 1, rows, np.empty(0), columns=X.shape[1])
             graph = as_graph(X)
             return cls(metric, len(graph[0]) - 1, graph, np.empty(0))
         array = as_numbers(X, metric)
@@ -92,10 +100,12 @@ class Source:
 
     def space(self, runner: _core.Runner) -> _core.Space:
         """All rows, copies and all."""
+        backend = os.environ.get("RHODELTA_SEARCH", "auto")
+        if isinstance(self.values, tuple):
+            return _core.Space.from_sparse(runner, self.values, self.columns, self.metric, backend)
         array = as_numbers(self.values, self.metric)
         values = array.ravel(order="K")
         if self.metric != "precomputed":
-            backend = os.environ.get("RHODELTA_SEARCH", "auto")
             return _core.Space.from_points(
                 runner, values, values.size // self.n, self.metric, self.settings, backend
             )
@@ -108,16 +118,20 @@ class Source:
     def data(self, runner: _core.Runner) -> _core.Data:
         """The distinct rows, which are found on first use."""
         if self._data is None:
-            if isinstance(self.values, tuple):
+            if isinstance(self.values, tuple) and not self.columns:
                 self._data = _core.Data.from_graph(runner, self.values, self.weights)
             else:
                 self._data = _core.Data(runner, self.space(runner), self.search, self.weights)
         return self._data
 
-    def new_points(self, X: ArrayLike) -> NewPoints:
+    def new_points(self, X: Any) -> NewPoints:
         """New rows like ours or, for a matrix or a graph, their distances to ours."""
-        if isinstance(self.values, tuple) and issparse(X):
+        if self.columns:
+            return as_sparse_features(X if is_sparse(X) else csr_array(np.asarray(X, np.float64)))
+        if is_sparse(X) and isinstance(self.values, tuple):
             return as_csr(X, self.n, "n_new")
+        if is_sparse(X) and self.metric not in SHAPES:
+            X = X.toarray()
         return self.new_values(X)
 
     def new_values(self, X: ArrayLike) -> Numbers:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 import rhodelta
 
-from ._arrays import count_points
+from ._arrays import count_points, is_sparse, unwrapped
 
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9
@@ -54,17 +54,8 @@ class NearestClusters(NamedTuple):
 
 def as_rows(X: Any) -> Any:
     """Return what was clustered as an array whose rows can be picked. A sparse one stays so."""
-    if is_sparse(X):
-        return csr_array(X)
-    X = np.asarray(X)
-    # A data frame's column of vectors.
-    is_column = X.dtype == object and X.size == len(X) > 0 and np.ndim(X.flat[0]) > 0
-    return np.stack(list(X.flat)) if is_column else X
-
-
-def is_sparse(X: Any) -> bool:
-    """As SciPy's test, whose stubs would narrow X to a class without a shape."""
-    return issparse(X)
+    X = unwrapped(X)
+    return csr_array(X) if is_sparse(X) else np.asarray(X)
 
 
 def dense(X: Any) -> NDArray[Any]:

@@ -206,7 +206,7 @@ class Tree:
             joint = 1 / (1 / self.mass[first].sum() + 1 / self.mass[second].sum())
             groups[len(heights)] = first + second
             cuts.append([*cuts[a], *cuts[b], (cut, joint**2)])
-            heights.append(max(prices[a, b][0], heights[a], heights[b]))
+            heights.append(max(float(np.float32(prices[a, b][0])), heights[a], heights[b]))
             merges.append(Merge(contact, heights[-1], prices[a, b][1]))
         return sorted(merges, key=lambda merge: merge.height)
 

@@ -1,10 +1,21 @@
 """Distances and neighbours."""
 
 import numpy as np
+from scipy.sparse import issparse
 
 
 def pairwise(X, metric="euclidean", period=None, atom_weights=None):
-    X = np.asarray(X, dtype=float)
+    X = np.asarray(X.toarray() if issparse(X) else X, dtype=float)
+    if metric in ("jaccard", "hamming"):
+        a, b = X[:, None] != 0, X[None, :] != 0
+        total = np.maximum((a | b).sum(axis=2), 1) if metric == "jaccard" else X.shape[1]
+        return (a != b).sum(axis=2) / total
+    if metric == "haversine":
+        halves, cosines = np.sin((X[:, None] - X[None, :]) / 2) ** 2, np.cos(X[:, 0])
+        squares = halves[..., 0] + np.outer(cosines, cosines) * halves[..., 1]
+        return 2 * np.arcsin(np.sqrt(squares.clip(0, 1)))
+    if metric == "correlation":
+        return pairwise(X - X.mean(axis=1, keepdims=True), "cosine")
     if metric == "rmsd":
         return np.array([[rmsd(a, b, atom_weights) for b in X] for a in X])
     if metric == "cosine":

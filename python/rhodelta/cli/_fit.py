@@ -13,7 +13,8 @@ from tqdm import tqdm
 
 import rhodelta
 
-from .._summary import is_sparse, predicted, subset
+from .._arrays import is_sparse
+from .._summary import predicted, subset
 from ._arguments import METHODS
 from ._input import Input
 

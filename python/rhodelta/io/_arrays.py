@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._summary import as_rows, dense, is_sparse
+from .._arrays import is_sparse
+from .._summary import as_rows, dense
 from ._cells import column_names
 from ._dataset import Dataset, whole_file
 from ._errors import ReadError

@@ -2,27 +2,23 @@
 
 use pyo3::prelude::*;
 use rhodelta_core::autopeaks::Constants;
-use rhodelta_core::{self as core, Job, NewPoints, SparseGraph, Values, yacare};
+use rhodelta_core::{self as core, Csr, Job, NewPoints, Values, yacare};
 
 use crate::arrays::{Floats, Input, Numbers, Reals};
 use crate::runner::{Runner, run};
 use crate::space::Space;
 
-/// A CSR matrix: row starts, columns and distances.
+/// A CSR matrix: row starts, columns and values.
 #[derive(FromPyObject)]
 pub struct Sparse<'py>(Input<'py, i64>, Input<'py, i32>, Reals<'py>);
 
 impl Sparse<'_> {
-    fn graph(&self) -> PyResult<SparseGraph<'_>> {
-        Ok(SparseGraph {
-            starts: self.0.slice()?,
-            columns: self.1.slice()?,
-            distances: self.2.slice()?,
-        })
+    pub fn csr(&self) -> PyResult<Csr<'_>> {
+        Ok(Csr { starts: self.0.slice()?, columns: self.1.slice()?, values: self.2.slice()? })
     }
 }
 
-/// Features or distances, or a sparse matrix of distances.
+/// Features or distances.
 #[derive(FromPyObject)]
 pub enum New<'py> {
     Dense(Floats<'py>),
@@ -59,11 +55,11 @@ impl Data {
     ) -> PyResult<T> {
         let new = match &new {
             New::Dense(array) => Ok(array.values()?),
-            New::Sparse(sparse) => Err(sparse.graph()?),
+            New::Sparse(sparse) => Err(sparse.csr()?),
         };
         self.run(runner, |data, job| {
             let new = new.map_or_else(
-                |graph| data.new_points_of_graph(graph),
+                |graph| data.new_sparse_points(graph, job),
                 |values| data.new_points(values, job),
             )?;
             work(data, &new, job)
@@ -89,7 +85,7 @@ impl Data {
 
     #[staticmethod]
     fn from_graph(runner: &Bound<Runner>, graph: Sparse, weights: Option<Reals>) -> PyResult<Self> {
-        let (graph, weights) = (graph.graph()?, weights.as_ref().map(Input::slice).transpose()?);
+        let (graph, weights) = (graph.csr()?, weights.as_ref().map(Input::slice).transpose()?);
         let length = Constants::TUNED.list_length();
         Ok(Self {
             inner: run(runner, |job| core::Data::from_graph(graph, length, weights, job))?,

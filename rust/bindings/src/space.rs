@@ -9,6 +9,7 @@ use rhodelta_core::{
 };
 
 use crate::arrays::{Floats, Numbers, Owned, copied};
+use crate::data::Sparse;
 use crate::runner::{Runner, run};
 
 /// The value that goes with a name.
@@ -21,6 +22,25 @@ pub fn choose<T>(
     found
         .map(|choice| choice.1)
         .ok_or_else(|| PyValueError::new_err(format!("unknown {what} {name:?}")))
+}
+
+fn metric_named(name: &str, settings: Vec<f64>) -> PyResult<Metric> {
+    let metrics = [
+        ("euclidean", Metric::Euclidean { periods: settings.clone() }),
+        ("manhattan", Metric::Manhattan { periods: settings.clone() }),
+        ("cosine", Metric::Cosine),
+        ("correlation", Metric::Correlation),
+        ("haversine", Metric::Haversine),
+        ("jaccard", Metric::Jaccard),
+        ("hamming", Metric::Hamming),
+        ("rmsd", Metric::Rmsd { atom_weights: settings }),
+    ];
+    choose("metric", name, metrics)
+}
+
+fn backend_named(name: &str) -> PyResult<Backend> {
+    use Backend::*;
+    choose("search", name, [("auto", Auto), ("tree", Tree), ("scan", Scan), ("screen", Screen)])
 }
 
 /// A set of points and the distances between them.
@@ -101,18 +121,25 @@ impl Space {
         settings: Owned<f64>,
         backend: &str,
     ) -> PyResult<Self> {
-        let metrics = [
-            ("euclidean", Metric::Euclidean { periods: settings.0.clone() }),
-            ("manhattan", Metric::Manhattan { periods: settings.0.clone() }),
-            ("cosine", Metric::Cosine),
-            ("rmsd", Metric::Rmsd { atom_weights: settings.0 }),
-        ];
-        let metric = choose("metric", metric, metrics)?;
-        use Backend::*;
-        let backends = [("auto", Auto), ("tree", Tree), ("scan", Scan), ("screen", Screen)];
-        let backend = choose("search", backend, backends)?;
-        Self::new(runner, values, backend, |values, job| {
+        let metric = metric_named(metric, settings.0)?;
+        Self::new(runner, values, backend_named(backend)?, |values, job| {
             core::Space::from_points(values, dim, metric, job)
+        })
+    }
+
+    #[staticmethod]
+    fn from_sparse(
+        runner: &Bound<Runner>,
+        rows: Sparse,
+        dim: usize,
+        metric: &str,
+        backend: &str,
+    ) -> PyResult<Self> {
+        let (rows, metric) = (rows.csr()?, metric_named(metric, Vec::new())?);
+        // The space holds its own entries.
+        let nothing = Vec::<f64>::new().into_pyarray(runner.py());
+        Self::new(runner, &nothing, backend_named(backend)?, |_, job| {
+            core::Space::from_sparse(rows, dim, metric, job)
         })
     }
 

@@ -43,13 +43,13 @@ pub use centers::Centers;
 pub use clustering::{Clustering, Size};
 pub use decision::Peaks;
 pub use error::{Error, Result};
-pub use graph::{Data, NewPoints, SparseGraph};
+pub use graph::{Data, NewPoints};
 pub use guide::Guide;
 pub use job::Job;
 pub use rows::Rows;
 pub use search::{Backend, Exact, Options, Search, Searcher};
 pub use simd::instruction_set;
-pub use space::{DIAGONAL_ROUNDING, Element, Layout, Metric, Prepared, Space, Values};
+pub use space::{Csr, DIAGONAL_ROUNDING, Element, Layout, Metric, Prepared, Space, Values};
 
 /// Stands for "no point" among indices, and for noise among labels. As an `i32` it is -1.
 pub const NONE: u32 = u32::MAX;

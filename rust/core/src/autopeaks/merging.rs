@@ -26,6 +26,8 @@ pub(super) fn merge_all(
     job: &Job,
 ) -> Result<Vec<Merge>> {
     let count = start.groups.len();
+    // Rounded, so that heights which are equal on paper tie.
+    let height = |a: &Group, b: &Group, border: &Border| f64::from(height(a, b, border) as f32);
     // Merge `t` makes the group numbered `count + t`, which names its set.
     let (mut sets, mut gatherer) = (Sets::new(2 * count)?, Gatherer::new(2 * count)?);
     let mut groups = memory::with_capacity(2 * count)?;
@@ -38,8 +40,7 @@ pub(super) fn merge_all(
         let open = borders.iter().filter(|border| border.other < own && sets.is_name(border.other));
         let entry = |border: &Border| {
             let height = height(&groups[border.other as usize], &groups[own as usize], border);
-            // Rounded, so that heights which are equal on paper tie.
-            (sortable((height as f32).into()), border.other, own)
+            (sortable(height), border.other, own)
         };
         open.map(entry).min()
     };

@@ -44,11 +44,15 @@ pub(super) fn features(
     })
 }
 
+pub(super) fn vectors<'a>(space: &'a Space) -> Result<Points<'a>> {
+    let need = "DPCTF appends features, so it needs vectors that are neither sparse nor bits";
+    space.vectors().ok_or_else(|| Error::Invalid(need.into()))
+}
+
 impl Appended {
     pub(super) fn new(data: &Data, features: &[f64], stable: bool, job: &Job) -> Result<Self> {
         let (space, n) = (data.unweighted_points()?, data.rows());
-        let no_vectors = || Error::Invalid("DPCTF appends features, so it needs vectors".into());
-        let (points, count) = (space.vectors().ok_or_else(no_vectors)?, features.len() / n);
+        let (points, count) = (vectors(space)?, features.len() / n);
         let scale = if stable { FEATURE_LENGTH * spread(space, points)? } else { 1.0 };
         let embedding = memory::tabulate(features.len(), |entry| features[entry] * scale)?;
 
@@ -67,8 +71,8 @@ impl Appended {
         let periods = (0..dim).map(period).collect();
         let metric = match points.measure {
             Measure::Manhattan => Metric::Manhattan { periods },
-            // Cosine's rows have the length one, and are compared as such.
-            Measure::Euclidean | Measure::Cosine => Metric::Euclidean { periods },
+            // Rows that were given the length one are compared as such.
+            Measure::Euclidean | Measure::Cosine | Measure::Angle => Metric::Euclidean { periods },
         };
         let joined = Space::from_points(Values::F64(&joined), dim, metric, job)?;
         let cut = dpc::Cut { centers: Centers::Count(1), halo: false };
@@ -107,7 +111,7 @@ fn spread(space: &Space, points: Points) -> Result<f64> {
     let deviations = memory::tabulate(points.dim, deviation)?;
     let length = match points.measure {
         Measure::Manhattan => deviations.iter().sum(),
-        Measure::Euclidean | Measure::Cosine => {
+        Measure::Euclidean | Measure::Cosine | Measure::Angle => {
             deviations.iter().map(|d| d * d).sum::<f64>().sqrt()
         }
     };

@@ -1,5 +1,6 @@
 //! Which points the graph links.
 
+use super::append::vectors;
 use super::graph::Graph;
 use crate::dpc::distance_with_neighbors;
 use crate::error::require;
@@ -20,7 +21,7 @@ const STABLE_DEGREE: usize = 4;
 /// By default, three points in four get the log2(n) links with which such a graph hangs together.
 pub fn radius_graph(data: &Data, radius: Option<f64>, stable: bool, job: &Job) -> Result<Graph> {
     let space = data.unweighted_points()?;
-    require!(space.vectors().is_some(), "DPCTF appends features, so it needs vectors");
+    vectors(space)?;
     let (n, links) = (space.len(), space.len().ilog2() as usize);
     // One search serves the radius, the graph and the number of clusters.
     let lists = space.neighbors(Guide::LIST_LENGTH.max(links + 1), job)?;

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::copies::Copies;
-use super::sparse::SparseGraph;
 use crate::error::require;
 use crate::search::{Closest, Neighbors, Options, Queries, Search, Searcher};
-use crate::{Error, Job, Result, Rows, Space, Values, memory};
+use crate::{Csr, Error, Job, Result, Rows, Space, Values, memory};
 
 /// Rows to cluster, with their copies found and their weights checked.
 ///
@@ -58,7 +57,7 @@ impl<'a> Data<'a> {
     ///
     /// Each point keeps its nearest entries, as a list of `length` with itself first.
     pub fn from_graph(
-        graph: SparseGraph,
+        graph: Csr,
         length: usize,
         weights: Option<&[f64]>,
         job: &Job,

@@ -21,4 +21,3 @@ pub use new_points::NewPoints;
 pub(crate) use new_points::require_measured;
 pub(crate) use repeated::Repeated;
 pub(crate) use settings::{Settings, TIE};
-pub use sparse::SparseGraph;

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::data::{Data, Distances};
-use super::sparse::SparseGraph;
 use crate::error::require;
 use crate::job::{no_scratch, spans};
 use crate::search::{Closest, Collector, Hit, Queries};
 use crate::space::{Number, Tile, typed};
-use crate::{Job, NONE, Result, Rows, Space, Values, memory};
+use crate::{Csr, Job, NONE, Result, Rows, Space, Values, memory};
 
 /// Points to compare with the rows of one [`Data`].
 pub struct NewPoints<'a>(Kind<'a>);
@@ -48,12 +47,11 @@ impl<'a> Data<'a> {
         Ok(NewPoints(Kind::Distances(values, n)))
     }
 
-    /// New points by their distances to some of our rows.
-    pub fn new_points_of_graph(&self, graph: SparseGraph) -> Result<NewPoints<'static>> {
-        require!(
-            self.points().ok().is_none_or(|points| points.is_matrix()),
-            "only a fit on distances takes a sparse graph"
-        );
+    /// New sparse rows like ours or, if we have only distances, their distances to some of ours.
+    pub fn new_sparse_points(&self, graph: Csr, job: &Job) -> Result<NewPoints<'static>> {
+        if let Some(points) = self.points().ok().filter(|points| !points.is_matrix()) {
+            return Ok(NewPoints(Kind::Measured(points.like_sparse(graph, job)?)));
+        }
         let rows = memory::select(graph.check(Some(self.rows()))?, |_| true)?;
         let entries = graph.entries(&rows, &self.copies)?;
         let lone = (0..entries.len()).find(|&row| entries.row(row).is_empty());

@@ -5,51 +5,27 @@ use crate::error::require;
 use crate::job::spans;
 use crate::search::Neighbors;
 use crate::space::LARGEST_VALUE;
-use crate::{Job, Result, Rows, memory};
+use crate::{Csr, Job, Result, Rows, memory};
 
-/// A CSR matrix whose stored entries are distances to neighbours.
-#[derive(Debug, Clone, Copy)]
-pub struct SparseGraph<'a> {
-    /// Where each row starts, and then where the last one ends.
-    pub starts: &'a [i64],
-    /// The column of each entry.
-    pub columns: &'a [i32],
-    /// The distance of each entry.
-    pub distances: &'a [f64],
-}
-
-impl SparseGraph<'_> {
+/// The stored entries are distances to neighbours.
+impl Csr<'_> {
     fn row(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
-        let span = self.starts[row] as usize..self.starts[row + 1] as usize;
+        let span = self.span(row);
         self.columns[span.clone()]
             .iter()
-            .zip(&self.distances[span])
+            .zip(&self.values[span])
             .map(|(&column, &d)| (column as u32, d.abs()))
     }
 
     /// The number of rows. Without a number of `columns`, the matrix must be square.
     pub(super) fn check(&self, columns: Option<usize>) -> Result<usize> {
-        let (n, stored) = (self.starts.len().saturating_sub(1), self.columns.len());
-        require!(
-            (1..1 << 31).contains(&n)
-                && self.starts[0] == 0
-                && self.starts.is_sorted()
-                && self.starts[n] as usize <= stored
-                && self.distances.len() == stored,
-            "the sparse graph is empty or malformed"
-        );
-        for row in 0..n {
-            for entry in self.starts[row] as usize..self.starts[row + 1] as usize {
-                let (column, distance) = (self.columns[entry], self.distances[entry]);
-                require!(
-                    (column as usize) < columns.unwrap_or(n),
-                    "the sparse graph has too many columns"
-                );
-                require!(
-                    (0.0..=LARGEST_VALUE).contains(&distance),
-                    "the sparse graph holds {distance} at row {row}, column {column}: not a distance"
-                );
-            }
+        let n = self.check_shape(columns)?;
+        for (entry, distance) in self.values[..self.starts[n] as usize].iter().enumerate() {
+            require!(
+                (0.0..=LARGEST_VALUE).contains(distance),
+                "the sparse graph holds {distance} at {}: not a distance",
+                self.place(entry)
+            );
         }
         Ok(n)
     }
@@ -77,7 +53,7 @@ impl SparseGraph<'_> {
         entries.sort_unstable_by_key(|entry| (entry.1.to_bits(), entry.0));
     }
 
-    /// [`SparseGraph::points_near`] for each of these rows.
+    /// [`Csr::points_near`] for each of these rows.
     pub(super) fn entries(&self, rows: &[u32], copies: &Copies) -> Result<Rows<(u32, f64)>> {
         let (mut found, mut entries) = (
             Rows { starts: memory::with_capacity(rows.len() + 1)?, items: Vec::new() },

@@ -224,6 +224,9 @@ impl Exact<'_> {
         if collectors.is_empty() {
             return Ok(());
         }
+        if self.is_sparse() && self.repays_building(collectors.len()) {
+            return self.search_inverted(stage, queries, priorities, collectors, job);
+        }
         let all = self.is(queries.space) && collectors.len() == self.len();
         if let (Some(indexed), Some(asking)) =
             (self.tree_for_nearest(all, job)?, queries.space.vectors())

@@ -23,7 +23,7 @@ pub enum Backend {
     Tree,
     /// Every distance, tile by tile.
     Scan,
-    /// The scan behind a single-precision product, where the metric allows one.
+    /// The scan behind a single-precision product, or for sparse points an inverted index.
     Screen,
 }
 
@@ -130,14 +130,19 @@ impl<'a> Exact<'a> {
         Ok(if steps > budget { f64::INFINITY } else { steps as f64 / samples as f64 })
     }
 
-    /// How the screen sees the points, if it applies and pays for this many queries.
-    pub(super) fn screening(&self, queries: usize) -> Option<&Scaling> {
-        let wanted = match self.backend() {
+    /// Whether this many queries repay building a screen, or an inverted index.
+    pub(super) fn repays_building(&self, queries: usize) -> bool {
+        match self.backend() {
             Backend::Screen => true,
             Backend::Scan => false,
             Backend::Auto | Backend::Tree => queries >= SCREEN_QUERIES,
-        };
-        let points = self.vectors().filter(|&points| wanted && can_screen(points))?;
+        }
+    }
+
+    /// How the screen sees the points, if it applies and pays for this many queries.
+    pub(super) fn screening(&self, queries: usize) -> Option<&Scaling> {
+        let points =
+            self.vectors().filter(|&points| self.repays_building(queries) && can_screen(points))?;
         Some(self.indexes.scaling.get_or_init(|| Scaling::new(points)))
     }
 }
@@ -162,7 +167,7 @@ fn target_cost(points: Points) -> f64 {
 
 fn can_screen(points: Points) -> bool {
     let is_squared = match points.measure {
-        Measure::Euclidean | Measure::Cosine => true,
+        Measure::Euclidean | Measure::Cosine | Measure::Angle => true,
         Measure::Manhattan => false,
     };
     is_squared && points.periods.is_none() && points.dim < 1 << 20

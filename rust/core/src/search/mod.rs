@@ -3,6 +3,7 @@
 mod cells;
 mod collect;
 mod exact;
+mod inverted;
 mod lists;
 mod neighbors;
 mod scan;

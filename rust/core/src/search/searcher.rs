@@ -59,7 +59,8 @@ impl<'a> Deref for Searcher<'a> {
 }
 
 fn is_cheap(cost: f64, space: &Space) -> bool {
-    space.is_matrix() || cost < CHEAP.max(CHEAP_FOR_EACH * space.len() as f64)
+    // Without coordinates there are no cells, and so no cheaper way.
+    space.reader().is_none() || cost < CHEAP.max(CHEAP_FOR_EACH * space.len() as f64)
 }
 
 impl<'a> Searcher<'a> {

@@ -33,19 +33,20 @@ enum Shape {
 }
 
 impl<'a> Space<'a> {
-    /// A matrix has none.
+    /// A matrix has none, and nor have sparse points.
     pub(crate) fn chart(&self) -> Option<Chart<'_>> {
         let (reader, scale, keeps_ranks) = match &self.source {
             Source::Vectors(vectors) => {
                 let points = vectors.over(self.input);
                 let keeps_ranks = match points.measure {
-                    Measure::Euclidean | Measure::Cosine => true,
+                    Measure::Euclidean | Measure::Cosine | Measure::Angle => true,
                     Measure::Manhattan => false,
                 };
                 (*points, points.extent().recip(), keeps_ranks)
             }
             Source::Frames(frames) => (frames.table.over(self.input), 1.0, true),
-            Source::Matrix(_) => return None,
+            Source::Bits(bits) => (bits.table.over(self.input), 1.0, false),
+            Source::Sparse(_) | Source::Matrix(_) => return None,
         };
         let (mut origin, mut width) = (vec![0.0; reader.dim], reader.dim.div_ceil(WIDE));
         let shape = match self.vectors().map(|points| (points, points.periods)) {
@@ -63,6 +64,7 @@ impl<'a> Space<'a> {
                         .collect(),
                 )
             }
+            None if matches!(self.source, Source::Bits(_)) => Shape::Straight,
             None => {
                 width = 3 * (reader.dim / 3).div_ceil(WIDE);
                 Shape::Frames

@@ -15,6 +15,14 @@ pub enum Metric {
     },
     /// One minus the cosine of the angle.
     Cosine,
+    /// One minus Pearson's correlation.
+    Correlation,
+    /// The angle between two places, each a latitude and a longitude in radians.
+    Haversine,
+    /// Among the columns in which either row is not zero, the share in which only one is not.
+    Jaccard,
+    /// The share of bits that differ.
+    Hamming,
     /// Root-mean-square deviation of x, y, z triples after the best translation and rotation.
     Rmsd {
         /// Each atom's weight. If empty, all weigh the same.

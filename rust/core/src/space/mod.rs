@@ -3,15 +3,21 @@
 //! Public calls name a point by its *index* in the input. Inside the crate it goes by its
 //! *position* in the stored order, and the index only breaks ties.
 
+mod bits;
 mod chart;
+mod csr;
 mod matrix;
 mod metric;
 pub(crate) mod norm;
 mod order;
+mod overlap;
 mod pairwise;
 mod points;
+mod postings;
 mod rmsd;
 mod rotation;
+mod sparse;
+mod sphere;
 mod table;
 mod tile;
 mod twins;
@@ -20,14 +26,19 @@ mod values;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use bits::Bits;
 pub(crate) use chart::Chart;
+pub use csr::Csr;
 use matrix::Matrix;
 pub use matrix::{DIAGONAL_ROUNDING, Layout};
 pub use metric::Metric;
 use norm::Measure;
+use overlap::Overlap;
 pub(crate) use points::Points;
 use points::Vectors;
+pub(crate) use postings::{Postings, Workspace};
 use rmsd::Frames;
+use sparse::Sparse;
 use table::Reader;
 pub(crate) use tile::Tile;
 pub use values::{Element, Values};
@@ -39,6 +50,8 @@ use crate::{Error, Job, NONE, Result, memory};
 enum Source {
     Vectors(Vectors),
     Frames(Frames),
+    Bits(Bits),
+    Sparse(Sparse),
     Matrix(Matrix),
 }
 
@@ -81,11 +94,27 @@ impl<'a> Space<'a> {
         let unit = match &self.source {
             Source::Vectors(vectors) => Some(vectors.unit),
             Source::Frames(frames) => Some(frames.unit),
-            Source::Matrix(_) => None,
+            Source::Bits(_) => Some(1.0),
+            Source::Sparse(_) | Source::Matrix(_) => None,
         };
-        let no_points = || Error::Invalid("a distance matrix cannot place new points".into());
-        let (metric, dim) = self.rows.clone().ok_or_else(no_points)?;
-        Space::in_unit(values, dim, metric, unit, job)
+        let no_points = || Error::Invalid("dense new points need a fit on dense points".into());
+        let (unit, (metric, dim)) = unit.zip(self.rows.clone()).ok_or_else(no_points)?;
+        Space::in_unit(values, dim, metric, Some(unit), job)
+    }
+
+    /// Checks and copies sparse points with `dim` columns.
+    pub fn from_sparse(rows: Csr, dim: usize, metric: Metric, job: &Job) -> Result<Self> {
+        let points = Sparse::new(rows, dim, &metric, None, job)?;
+        Self::new(Values::NONE, Source::Sparse(points), Some((metric, dim)), None)
+    }
+
+    /// New sparse points, to be compared with this space's.
+    pub(crate) fn like_sparse(&self, rows: Csr, job: &Job) -> Result<Space<'static>> {
+        let (Source::Sparse(ours), Some((metric, dim))) = (&self.source, &self.rows) else {
+            return Err(Error::Invalid("sparse new points need a fit on sparse points".into()));
+        };
+        let points = Sparse::new(rows, *dim, metric, Some(ours.unit), job)?;
+        Space::new(Values::NONE, Source::Sparse(points), self.rows.clone(), None)
     }
 
     fn in_unit(
@@ -102,12 +131,17 @@ impl<'a> Space<'a> {
         );
         require!(values.len() / dim < 1 << 31, "at most 2,147,483,647 points are supported");
         let vectors = |measure: Measure, periods: &[f64]| {
-            Vectors::new(values, dim, (measure, periods), unit, job).map(Source::Vectors)
+            Vectors::plain(values, dim, (measure, periods), unit, job).map(Source::Vectors)
         };
+        let bits = |overlap| Bits::new(values, dim, overlap, unit.is_some(), job).map(Source::Bits);
         let source = match &metric {
             Metric::Euclidean { periods } => vectors(Measure::Euclidean, periods)?,
             Metric::Manhattan { periods } => vectors(Measure::Manhattan, periods)?,
-            Metric::Cosine => vectors(Measure::Cosine, &[])?,
+            Metric::Cosine => Source::Vectors(Vectors::directions(values, dim, false, job)?),
+            Metric::Correlation => Source::Vectors(Vectors::directions(values, dim, true, job)?),
+            Metric::Haversine => Source::Vectors(Vectors::places(values, dim, job)?),
+            Metric::Jaccard => bits(Overlap::Jaccard)?,
+            Metric::Hamming => bits(Overlap::Hamming(dim as f64))?,
             Metric::Rmsd { atom_weights } => {
                 Source::Frames(Frames::new(values, dim, atom_weights, unit, job)?)
             }
@@ -130,6 +164,8 @@ impl<'a> Space<'a> {
         let len = match &source {
             Source::Vectors(vectors) => vectors.table.len(),
             Source::Frames(frames) => frames.table.len(),
+            Source::Bits(bits) => bits.table.len(),
+            Source::Sparse(points) => points.len(),
             Source::Matrix(matrix) => matrix.len(),
         };
         let index = index.map_or_else(|| memory::tabulate(len, |i| i as u32), Ok)?;
@@ -162,6 +198,8 @@ impl<'a> Space<'a> {
         let source = match &self.source {
             Source::Vectors(vectors) => Source::Vectors(vectors.subset(positions, job)?),
             Source::Frames(frames) => Source::Frames(frames.subset(positions, job)?),
+            Source::Bits(bits) => Source::Bits(bits.subset(positions, job)?),
+            Source::Sparse(points) => Source::Sparse(points.subset(positions)?),
             Source::Matrix(matrix) => Source::Matrix(matrix.subset(positions)?),
         };
         Self::new(self.input, source, self.rows.clone(), index)
@@ -172,7 +210,7 @@ impl<'a> Space<'a> {
     pub(crate) fn vectors(&self) -> Option<Points<'_>> {
         match &self.source {
             Source::Vectors(vectors) => Some(vectors.over(self.input)),
-            Source::Frames(_) | Source::Matrix(_) => None,
+            Source::Frames(_) | Source::Bits(_) | Source::Sparse(_) | Source::Matrix(_) => None,
         }
     }
 
@@ -181,7 +219,8 @@ impl<'a> Space<'a> {
         match &self.source {
             Source::Vectors(vectors) => Some(vectors.table.over(self.input)),
             Source::Frames(frames) => Some(frames.table.over(self.input)),
-            Source::Matrix(_) => None,
+            Source::Bits(bits) => Some(bits.table.over(self.input)),
+            Source::Sparse(_) | Source::Matrix(_) => None,
         }
     }
 
@@ -207,7 +246,9 @@ impl<'a> Space<'a> {
     /// Starts to load the coordinates at some positions. [`NONE`] is skipped.
     #[inline]
     pub(crate) fn prefetch_rows(&self, positions: &[u32]) {
-        if let Some(rows) = self.reader() {
+        if let Source::Bits(bits) = &self.source {
+            bits.prefetch(positions);
+        } else if let Some(rows) = self.reader() {
             positions
                 .iter()
                 .filter(|&&position| position != NONE)
@@ -246,11 +287,17 @@ impl Prepared {
         matches!(self.source, Source::Matrix(_))
     }
 
+    pub(crate) fn is_sparse(&self) -> bool {
+        matches!(self.source, Source::Sparse(_))
+    }
+
     /// A power of two near the largest distance. Divide by it before squaring distances.
     pub(crate) fn magnitude(&self) -> f64 {
         match &self.source {
             Source::Vectors(vectors) => vectors.magnitude,
             Source::Frames(frames) => frames.unit,
+            Source::Bits(_) => 1.0,
+            Source::Sparse(points) => points.magnitude,
             Source::Matrix(matrix) => matrix.magnitude,
         }
     }
@@ -260,6 +307,8 @@ impl Prepared {
         match &self.source {
             Source::Vectors(vectors) => 1.0 + vectors.table.dim as f64 / 12.0,
             Source::Frames(frames) => 40.0 + frames.table.dim as f64 / 5.0,
+            Source::Bits(bits) => 2.0 + bits.mean_length() / 64.0,
+            Source::Sparse(points) => 2.0 + points.mean_length() / 8.0,
             Source::Matrix(_) => 2.0,
         }
     }
@@ -276,7 +325,13 @@ impl Prepared {
 
     /// Columns of a [`Tile`] whose coordinates stay in the second-level cache.
     pub(crate) fn tile_side(&self) -> usize {
-        ((1 << 16) / self.columns().max(1) / 32).clamp(1, 8) * 32
+        match &self.source {
+            Source::Vectors(_) | Source::Frames(_) => {
+                ((1 << 16) / self.columns() / 32).clamp(1, 8) * 32
+            }
+            Source::Bits(_) => bits::PANEL,
+            Source::Sparse(_) | Source::Matrix(_) => 256,
+        }
     }
 
     /// The positions of the points with these indices; `what` names them in errors.

@@ -10,7 +10,10 @@ use crate::simd::*;
 pub(crate) enum Measure {
     Euclidean,
     Manhattan,
+    /// Between rows of unit length, which may have been centred first.
     Cosine,
+    /// Between unit vectors in three dimensions.
+    Angle,
 }
 
 /// Adds up per-column gaps into a *reduced* distance, which grows with the true one.
@@ -78,7 +81,7 @@ impl<N: Norm> Norm for Periodic<'_, N> {
 #[rustfmt::skip]
 macro_rules! with_norm {
     ($points:expr, $simd:pat, $norm:ident => $body:expr) => {{
-        use $crate::space::norm::Measure::{Cosine, Euclidean, Manhattan};
+        use $crate::space::norm::Measure::{Angle, Cosine, Euclidean, Manhattan};
         use $crate::space::norm::{Absolute, Periodic, Squares};
         macro_rules! run {
             ($chosen:expr) => {{
@@ -89,9 +92,9 @@ macro_rules! with_norm {
         match ($points.measure, $points.periods) {
             (Manhattan, None) => run!(Absolute),
             (Manhattan, Some(periods)) => run!(Periodic(Absolute, periods)),
-            (Euclidean | Cosine, Some(periods)) => run!(Periodic(Squares::<false>, periods)),
-            (Euclidean | Cosine, None) if $points.dim <= 16 => run!(Squares::<false>),
-            (Euclidean | Cosine, None) => run!(Squares::<true>),
+            (Euclidean | Cosine | Angle, Some(periods)) => run!(Periodic(Squares::<false>, periods)),
+            (Euclidean | Cosine | Angle, None) if $points.dim <= 16 => run!(Squares::<false>),
+            (Euclidean | Cosine | Angle, None) => run!(Squares::<true>),
         }
     }};
 }

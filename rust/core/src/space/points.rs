@@ -3,15 +3,21 @@
 use std::ops::Deref;
 
 use super::norm::{Measure, Norm, for_each_column, panels_to_rows, with_norm};
+use super::sphere;
 use super::table::{Reader, Table, Transform, with_buffer};
-use super::values::{Number, Values, exponent, typed};
+use super::values::{Number, Values, typed};
 use crate::error::require;
 use crate::simd::*;
-use crate::{Job, Result, memory};
+use crate::{Error, Job, Result, memory};
 
 /// Coordinates are scaled to about `2^TOP`: their squares still fit, and so do the squares of
 /// differences 10^290 times smaller.
 const TOP: i32 = 470;
+
+/// The unit and the magnitude of values with this exponent.
+pub(super) fn scales(exponent: i32) -> (f64, f64) {
+    (2f64.powi((exponent - TOP).max(-1000)), 2f64.powi(exponent.max(-1000)))
+}
 
 /// What [`Points`] needs apart from the caller's values.
 pub(super) struct Vectors {
@@ -23,32 +29,21 @@ pub(super) struct Vectors {
 }
 
 impl Vectors {
-    /// Points that will be compared with others take their `unit`.
-    pub fn new(
+    /// Euclidean or Manhattan. Points that will be compared with others take their `unit`.
+    pub fn plain(
         input: Values,
         dim: usize,
         (measure, periods): (Measure, &[f64]),
         unit: Option<f64>,
         job: &Job,
     ) -> Result<Self> {
-        let place = |at: usize| format!("row {}, column {}", at / dim, at % dim);
-        let exponent = typed!(input, values => exponent(values, place))?;
-        let (own_unit, magnitude) = match measure {
-            Measure::Cosine => (1.0, 1.0),
-            Measure::Euclidean | Measure::Manhattan => {
-                (2f64.powi((exponent - TOP).max(-1000)), 2f64.powi(exponent.max(-1000)))
-            }
-        };
+        let (own_unit, magnitude) = scales(input.exponent(dim)?);
         let (unit, periodic) = (unit.unwrap_or(own_unit), check_periods(periods, dim)?);
         let scale = unit.recip();
-        let transform = match measure {
-            Measure::Cosine => {
-                Transform::Normalize(typed!(input, values => row_lengths(values, dim))?)
-            }
-            Measure::Euclidean | Measure::Manhattan if periodic => {
-                Transform::Wrap(periods.to_vec(), scale)
-            }
-            Measure::Euclidean | Measure::Manhattan => Transform::Scale(scale),
+        let transform = if periodic {
+            Transform::Wrap(periods.to_vec(), scale)
+        } else {
+            Transform::Scale(scale)
         };
         let period = |&p: &f64| if p > 0.0 { p * scale } else { f64::INFINITY };
         let periods = periodic.then(|| periods.iter().map(period).collect());
@@ -59,6 +54,25 @@ impl Vectors {
             unit,
             magnitude,
         })
+    }
+
+    /// For the cosine or, if they are `centred`, the correlation.
+    pub fn directions(input: Values, dim: usize, centred: bool, job: &Job) -> Result<Self> {
+        input.exponent(dim)?;
+        let transform =
+            Transform::Normalize(typed!(input, values => row_lengths(values, dim, centred))?);
+        Ok(Self::of_unit_length(Table::new(input, dim, transform, job)?, Measure::Cosine))
+    }
+
+    /// Latitudes and longitudes.
+    pub fn places(input: Values, dim: usize, job: &Job) -> Result<Self> {
+        input.exponent(dim)?;
+        typed!(input, values => sphere::check(values, dim))?;
+        Ok(Self::of_unit_length(Table::new(input, dim, Transform::Sphere, job)?, Measure::Angle))
+    }
+
+    fn of_unit_length(table: Table, measure: Measure) -> Self {
+        Self { table, measure, periods: None, unit: 1.0, magnitude: 1.0 }
     }
 
     pub fn subset(&self, positions: &[u32], job: &Job) -> Result<Self> {
@@ -152,6 +166,7 @@ impl Points<'_> {
             // For unit vectors, 1 - cos is half the squared distance, without cancellation.
             Measure::Cosine => reduced * 0.5,
             Measure::Euclidean => reduced.sqrt() * self.unit,
+            Measure::Angle => sphere::angles(&Lanes::of(reduced)).load(reduced.simd),
         }
     }
 
@@ -161,6 +176,7 @@ impl Points<'_> {
             Measure::Manhattan => distance / self.unit,
             Measure::Cosine => distance * 2.0,
             Measure::Euclidean => (distance / self.unit).powi(2),
+            Measure::Angle => sphere::squared_chord(distance),
         }
     }
 
@@ -224,26 +240,41 @@ fn check_periods(periods: &[f64], dim: usize) -> Result<bool> {
     Ok(periods.iter().any(|&p| p > 0.0))
 }
 
-/// For each row, a divisor and then a factor that bring it to unit length.
+/// For each row, a mean to take away, then a divisor and a factor that bring it to unit length.
 ///
 /// Dividing by the largest entry first avoids overflow, and makes parallel rows identical.
-fn row_lengths<T: Number>(input: &[T], dim: usize) -> Result<Vec<[f64; 2]>> {
+fn row_lengths<T: Number>(input: &[T], dim: usize, centred: bool) -> Result<Vec<[f64; 3]>> {
     let lengths = memory::tabulate(input.len() / dim, |row| {
         vectorized!(_ => {
             let values = &input[row * dim..][..dim];
-            let largest = f64::from_bits(values.iter().map(|v| v.wide().abs().to_bits()).fold(0, u64::max));
-            let ((whole, rest), mut sums) = (values.as_chunks::<LANES>(), [0.0; LANES]);
-            for part in whole {
-                (0..LANES).for_each(|i| sums[i] += (part[i].wide() / largest).powi(2));
-            }
-            rest.iter().zip(&mut sums).for_each(|(value, sum)| *sum += (value.wide() / largest).powi(2));
-            [largest, sums.iter().sum::<f64>().sqrt().recip()]
+            // Measured from the first value, the mean of a constant row is exact.
+            let first = values[0].wide();
+            let mean = if centred { first + sum_by_lanes(values, |value| value - first) / dim as f64 } else { 0.0 };
+            let largest = f64::from_bits(values.iter().map(|v| (v.wide() - mean).abs().to_bits()).fold(0, u64::max));
+            [mean, largest, sum_by_lanes(values, |value| ((value - mean) / largest).powi(2)).sqrt().recip()]
         })
     })?;
-    match lengths.iter().position(|length| length[0] == 0.0) {
-        Some(row) => Err(crate::Error::Invalid(format!(
-            "row {row} is a zero vector, which has no cosine distance; remove such rows"
+    match lengths.iter().position(|length| length[1] == 0.0) {
+        Some(row) if centred => Err(Error::Invalid(format!(
+            "row {row} is constant, so it has no correlation with others; remove such rows"
         ))),
+        Some(row) => Err(zero_vector(row)),
         None => Ok(lengths),
     }
+}
+
+#[inline(always)]
+fn sum_by_lanes<T: Number>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
+    let ((whole, rest), mut sums) = (values.as_chunks::<LANES>(), [0.0; LANES]);
+    for part in whole {
+        (0..LANES).for_each(|i| sums[i] += term(part[i].wide()));
+    }
+    rest.iter().zip(&mut sums).for_each(|(value, sum)| *sum += term(value.wide()));
+    sums.iter().sum()
+}
+
+pub(super) fn zero_vector(row: usize) -> Error {
+    Error::Invalid(format!(
+        "row {row} is a zero vector, which has no cosine distance; remove such rows"
+    ))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::norm::for_each_column;
+use super::sphere::unit_vector;
 use super::values::{Number, Values, typed};
 use crate::job::no_scratch;
 use crate::simd::*;
@@ -10,17 +11,25 @@ use crate::{Job, Result, memory};
 
 /// Rows of up to this many values are copied, which takes no more than their neighbour lists.
 pub(super) const NARROW: usize = 16;
-/// Adding this and taking it away again leaves no difference whose square would vanish. So only
-/// equal rows are at distance zero.
-const GRID: f64 = f64::from_bits((1023 - 458) << 52);
+
+/// Leaves no difference whose square would vanish. So only equal rows are at distance zero.
+#[inline(always)]
+pub(super) fn on_grid(value: f64) -> f64 {
+    const GRID: f64 = f64::from_bits((1023 - 458) << 52);
+    value + GRID - GRID
+}
 
 /// From the caller's values to coordinates. Tables go by row of the input.
 pub(super) enum Transform {
     Scale(f64),
     /// Into the columns' periods, and then scaled.
     Wrap(Vec<f64>, f64),
-    /// A divisor and then a factor for each row.
-    Normalize(Vec<[f64; 2]>),
+    /// A mean, a divisor and a factor for each row.
+    Normalize(Vec<[f64; 3]>),
+    /// For each row, what its values other than zero become.
+    Presence(Vec<f64>),
+    /// From a latitude and a longitude to three coordinates.
+    Sphere,
     /// Frames, measured from their first atom and scaled, lose their `centres`. Each value is then
     /// multiplied by the root of its atom's share.
     Centre {
@@ -31,21 +40,26 @@ pub(super) enum Transform {
 }
 
 impl Transform {
-    /// Converts as many values of a row as `out` holds, from the column `first` on. A frame
-    /// is converted only as a whole.
+    /// Converts as many values of a row as `out` holds, from the column `first` on. A frame or a
+    /// place is converted only as a whole.
     #[inline(always)]
     fn apply<T: Number>(&self, row: usize, values: &[T], first: usize, out: &mut [f64]) {
         let pairs = out.iter_mut().zip(&values[first..]);
         match self {
-            &Self::Scale(scale) => pairs.for_each(|(out, v)| *out = v.wide() * scale + GRID - GRID),
-            Self::Wrap(periods, scale) => {
-                pairs.zip(&periods[first..]).for_each(|((out, v), &period)| {
-                    *out = wrap(v.wide(), period) * scale + GRID - GRID
-                })
-            }
+            &Self::Scale(scale) => pairs.for_each(|(out, v)| *out = on_grid(v.wide() * scale)),
+            Self::Wrap(periods, scale) => pairs
+                .zip(&periods[first..])
+                .for_each(|((out, v), &period)| *out = on_grid(wrap(v.wide(), period) * scale)),
             Self::Normalize(lengths) => {
-                let [divisor, factor] = lengths[row];
-                pairs.for_each(|(out, v)| *out = v.wide() / divisor * factor + GRID - GRID);
+                let [mean, divisor, factor] = lengths[row];
+                pairs.for_each(|(out, v)| *out = on_grid((v.wide() - mean) / divisor * factor));
+            }
+            Self::Presence(factors) => {
+                let factor = factors[row];
+                pairs.for_each(|(out, v)| *out = if v.wide() == 0.0 { 0.0 } else { factor });
+            }
+            Self::Sphere => {
+                out.copy_from_slice(&unit_vector(values[0].wide(), values[1].wide()).map(on_grid))
             }
             Self::Centre { scale, centres, roots } => {
                 let (atoms, centre) = (values.as_chunks::<3>().0, centres[row]);
@@ -87,14 +101,15 @@ pub(super) struct Table {
 
 impl Table {
     /// All rows of the input, in its order.
-    pub fn new(input: Values, dim: usize, transform: Transform, job: &Job) -> Result<Self> {
-        let rows = memory::tabulate(input.len() / dim, |row| row as u32)?;
+    pub fn new(input: Values, columns: usize, transform: Transform, job: &Job) -> Result<Self> {
+        let rows = memory::tabulate(input.len() / columns, |row| row as u32)?;
+        let dim = if let Transform::Sphere = transform { 3 } else { columns };
         let mut table = Self { dim, transform: Arc::new(transform), rows, copy: Vec::new() };
         if dim <= NARROW {
             let mut copy = memory::table(table.rows.len(), dim)?;
             job.share(copy.chunks_mut(memory::GRAIN * dim).enumerate(), no_scratch, |(), (task, out)| {
                 typed!(input, values => for (out, row) in out.chunks_exact_mut(dim).zip(task * memory::GRAIN..) {
-                    table.transform.apply(row, &values[row * dim..][..dim], 0, out);
+                    table.transform.apply(row, &values[row * columns..][..columns], 0, out);
                 });
                 Ok(())
             })?;
@@ -129,6 +144,11 @@ impl Table {
     }
 
     #[inline(always)]
+    pub fn input_row(&self, position: u32) -> usize {
+        self.rows[position as usize] as usize
+    }
+
+    #[inline(always)]
     pub fn over<'a>(&'a self, input: Values<'a>) -> Reader<'a> {
         Reader { dim: self.dim, copy: &self.copy, table: self, input }
     }
@@ -156,6 +176,9 @@ impl<'a> Reader<'a> {
     /// One coordinate of a vector.
     #[inline]
     pub fn value(&self, position: usize, column: usize) -> f64 {
+        if let Some(copy) = self.copy() {
+            return copy[position * self.dim + column];
+        }
         let (row, mut out) = (self.table.rows[position] as usize, [0.0]);
         typed!(self.input, values => self.table.transform.apply(row, &values[row * self.dim..][..self.dim], column, &mut out));
         out[0]
@@ -187,7 +210,8 @@ impl<'a> Reader<'a> {
         match &*self.table.transform {
             Transform::Normalize(lengths) => memory::prefetch_one(&lengths[row]),
             Transform::Centre { centres, .. } => memory::prefetch_one(&centres[row]),
-            Transform::Scale(_) | Transform::Wrap(..) => {}
+            Transform::Presence(factors) => memory::prefetch_one(&factors[row]),
+            Transform::Scale(_) | Transform::Wrap(..) | Transform::Sphere => {}
         }
         let first = row * self.dim;
         typed!(self.input, values => memory::prefetch_start(&values[first..][..self.dim]));

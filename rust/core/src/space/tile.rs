@@ -1,6 +1,7 @@
 //! A rectangle of distances: the one way that bulk distances are computed.
 
-use super::{Source, Space, rmsd};
+use super::bits::Panels;
+use super::{Postings, Source, Space, rmsd};
 use crate::simd::{LANES, Lanes};
 
 /// Distances from any rows to a fixed set of columns. Lanes past the last column hold junk.
@@ -10,6 +11,8 @@ pub(crate) struct Tile {
     columns: Vec<u32>,
     panels: Vec<Lanes>,
     inertia: Vec<Lanes>,
+    bits: Panels,
+    postings: Postings,
     rows: Vec<f64>,
     values: Vec<Lanes>,
 }
@@ -24,7 +27,11 @@ impl Tile {
 
     /// Makes room for a tile whose size depends on the data. Small tiles need not call this.
     pub fn reserve(&mut self, space: &Space, rows: usize, columns: usize) -> crate::Result<()> {
-        for (buffer, height) in [(&mut self.values, rows), (&mut self.panels, space.columns())] {
+        let depth = match &space.source {
+            Source::Vectors(_) | Source::Frames(_) => space.columns(),
+            Source::Bits(_) | Source::Sparse(_) | Source::Matrix(_) => 0,
+        };
+        for (buffer, height) in [(&mut self.values, rows), (&mut self.panels, depth)] {
             crate::memory::reserve(
                 buffer,
                 (height * columns.div_ceil(LANES)).saturating_sub(buffer.len()),
@@ -48,6 +55,8 @@ impl Tile {
                 self.inertia.clear();
                 self.inertia.extend(columns.chunks(LANES).map(inertia));
             }
+            Source::Bits(bits) => self.bits.set(bits, columns),
+            Source::Sparse(_) => self.postings.set(space, columns),
             Source::Matrix(matrix) => {
                 self.columns.iter_mut().for_each(|column| *column = matrix.row_at(*column));
             }
@@ -62,6 +71,8 @@ impl Tile {
         }
         let out = &mut self.values[..len];
         match &space.source {
+            Source::Bits(bits) => self.bits.distances(bits, rows, out),
+            Source::Sparse(_) => self.postings.distances(space, rows, out),
             Source::Matrix(matrix) => matrix.distances(space.input, rows, &self.columns, out),
             Source::Frames(frames) => {
                 frames.table.over(space.input).convert(rows, &mut self.rows);

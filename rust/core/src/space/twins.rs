@@ -5,8 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::bits::Bits;
 use super::matrix::Matrix;
+use super::points::Vectors;
 use super::rmsd::Frames;
+use super::sparse::Entry;
 use super::table::{Reader, with_buffer};
 use super::values::{Number, typed};
 use super::{Source, Space, Tile};
@@ -20,8 +23,21 @@ impl Space<'_> {
     /// zero. `None` if all are their own. The space must be in the order of its indices.
     pub(crate) fn first_twins(&self, job: &Job) -> Result<Option<Vec<u32>>> {
         let twins = match &self.source {
-            Source::Vectors(vectors) => {
-                return self.equal_rows(vectors.table.over(self.input), job);
+            Source::Vectors(Vectors { table, .. }) | Source::Bits(Bits { table, .. }) => {
+                let rows = table.over(self.input);
+                return self.equal_rows(
+                    |p| hash(rows, p),
+                    |a, b| are_equal((rows, a), (rows, b)),
+                    job,
+                );
+            }
+            Source::Sparse(points) => {
+                let row = |position: usize| points.row(position as u32).0;
+                let words = |entry: &Entry| [entry.place.into(), entry.value.to_bits()];
+                let hash = |position: usize| {
+                    mix(row(position).iter().flat_map(words).fold(1 << 40, mix), 1)
+                };
+                return self.equal_rows(hash, |a, b| row(a) == row(b), job);
             }
             Source::Frames(frames) => self.congruent_frames(frames, job)?,
             Source::Matrix(matrix) if matrix.has_zeros => self.zero_entries(matrix, job)?,
@@ -31,10 +47,15 @@ impl Space<'_> {
     }
 
     /// A hash table that all threads fill. A slot ends with the lowest index of its equal rows.
-    fn equal_rows(&self, points: Reader, job: &Job) -> Result<Option<Vec<u32>>> {
+    fn equal_rows(
+        &self,
+        hash: impl Fn(usize) -> u64 + Sync,
+        are_equal: impl Fn(usize, usize) -> bool + Sync,
+        job: &Job,
+    ) -> Result<Option<Vec<u32>>> {
         const EMPTY: u64 = u64::MAX;
         let n = self.len();
-        let hashes = memory::tabulate(n, |position| hash(points, position))?;
+        let hashes = memory::tabulate(n, &hash)?;
         // A slot holds the low half of a hash, and then an index.
         let slots = memory::tabulate(n + n / 2 + 1, |_| AtomicU64::new(EMPTY))?;
         let home =
@@ -48,10 +69,7 @@ impl Space<'_> {
                     return own as u32;
                 };
                 if held >> 32 == own >> 32
-                    && are_equal(
-                        (points, self.position[held as u32 as usize] as usize),
-                        (points, position),
-                    )
+                    && are_equal(self.position[held as u32 as usize] as usize, position)
                 {
                     return slots[at].fetch_min(own, Relaxed) as u32;
                 }

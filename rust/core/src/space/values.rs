@@ -91,6 +91,15 @@ impl Values<'_> {
     pub(crate) fn len(&self) -> usize {
         typed!(self, values => values.len())
     }
+
+    /// The [`exponent`] of rows with `dim` columns.
+    pub(super) fn exponent(&self, dim: usize) -> Result<i32> {
+        typed!(self, values => exponent(values, |at| place_in_rows(at, dim)))
+    }
+}
+
+pub(super) fn place_in_rows(at: usize, dim: usize) -> String {
+    format!("row {}, column {}", at / dim, at % dim)
 }
 
 /// The exponent of the least power of two that no value exceeds, or an error that names the
