@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
-from . import _core
 from ._types import Csr, Numbers, Reals
 
 SHAPES = {
@@ -147,23 +146,6 @@ def as_sparse_features(X: Any) -> Csr:
     rows = csr_array(X, dtype=np.float64, copy=True)
     rows.sum_duplicates()
     return np.asarray(rows.indptr, np.int64), np.asarray(rows.indices, np.int32), rows.data
-
-
-def as_graph(X: Any) -> Csr:
-    """The same for a square one, which must not hold something else than distances."""
-    n = X.shape[0]
-    starts, columns, values = graph = as_csr(X, n, str(n))
-    # A graph of links or of connectivities gives each point's nearest the weight 1.
-    if np.sum(values == 1) >= n > 15 and values.max() == 1:
-        raise ValueError("the sparse graph holds only links or connectivities; pass distances")
-    diagonal = csr_array((values, columns, starts), shape=(n, n)).diagonal()
-    if diagonal.max() > _core.DIAGONAL_ROUNDING * values.max(initial=0):
-        row = diagonal.argmax()
-        raise ValueError(
-            f"the sparse graph has {diagonal[row]} on its diagonal at row {row}, column {row}, "
-            "where 0 belongs; if it holds similarities or connectivities, pass distances"
-        )
-    return graph
 
 
 def as_weights(sample_weight: ArrayLike, n: int) -> Reals:

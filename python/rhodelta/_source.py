@@ -12,7 +12,6 @@ from . import _core
 from ._arrays import (
     SHAPES,
     as_csr,
-    as_graph,
     as_numbers,
     as_sparse_features,
     count_points,
@@ -21,6 +20,7 @@ from ._arrays import (
     refuse_filled_graph,
     unwrapped,
 )
+from ._graph import as_graph
 from ._metrics import canonical
 from ._types import Arrays, Csr, NewPoints, Numbers, Reals
 
