@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array, csr_matrix
 
 import rhodelta
 from rhodelta.anndata import cluster
@@ -79,6 +79,29 @@ def test_a_graph(adata, where):
     cluster(adata, 4, **where)
     assert rhodelta.scores.accuracy(TYPES, adata.obs["autopeaks"].astype(int)) > 0.98
     assert adata.uns["autopeaks"]["params"]["obsp"].endswith("distances")
+
+
+@pytest.mark.parametrize(("method", "knn"), [("umap", True), ("gauss", True), ("gauss", False)])
+def test_the_estimator_tells_connectivities_from_distances(adata, method, knn):
+    sc.pp.neighbors(adata, method=method, knn=knn)
+    model = rhodelta.AutoPeaks(metric="precomputed")
+    for graph in (adata.obsp["connectivities"], csr_matrix(adata.obsp["connectivities"])):
+        with pytest.raises(ValueError, match="holds similarities"):
+            model.fit(graph)
+    distances = adata.obsp["distances"]
+    assert model.fit(distances / distances.max()).n_clusters_ > 1
+
+
+@pytest.mark.parametrize("metric", ["cosine", "l2", "tanimoto"])
+def test_sparse_genes_are_clustered_as_they_are(adata, metric, monkeypatch):
+    expected = rhodelta.AutoPeaks(metric=metric).fit_predict(adata.X)
+    adata.write_h5ad("genes.h5ad")
+    for kind in (csr_matrix, csr_array):
+        monkeypatch.setattr(kind, "toarray", None)
+    cluster(adata, use_rep="X", metric=metric)
+    assert_array_equal(adata.obs["autopeaks"].astype(int), expected)
+    assert main(["auto", "genes.h5ad", "--array", "X", "--metric", metric, "-o", "out"]) == 0
+    assert_array_equal(pd.read_csv("out/labels.csv")["label"], expected)
 
 
 @pytest.mark.parametrize("key", ["connectivities", "gauss_connectivities", "weights"])

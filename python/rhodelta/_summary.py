@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 import rhodelta
 
 from ._arrays import count_points, is_sparse, unwrapped
+from ._metrics import METRICS, canonical
 
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9
@@ -86,7 +87,11 @@ def largest(sizes: NDArray[Any], most: int = MOST_SHOWN) -> NDArray[np.intp]:
 def metric_params(model: Any) -> dict[str, Any]:
     """Return the keywords with which an estimator measures distances."""
     names = ("metric", "period", "atom_weights", "n_jobs")
-    return {name: value for name, value in model.get_params().items() if name in names}
+    params = {name: value for name, value in model.get_params().items() if name in names}
+    # Another library's estimator may have a metric of its own.
+    if params.get("metric") in METRICS:
+        params["metric"] = canonical(params["metric"])
+    return params
 
 
 def ordering_of(model: Any) -> NDArray[np.intp]:

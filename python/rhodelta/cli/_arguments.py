@@ -51,6 +51,15 @@ def _periods(text: str) -> list[float]:
     return [2 * math.pi if word in ("2pi", "2*pi") else float(word) for word in text.split(",")]
 
 
+def _metric(text: str) -> str:
+    from .._metrics import canonical  # It loads NumPy, for which --help must not wait.
+
+    try:
+        return canonical(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def _merge(text: str) -> Any:
     if re.search(r"\d\+", text):
         return [[int(run) for run in group.split("+")] for group in text.split(",")]
@@ -240,11 +249,12 @@ READING = {
         *("gmx", "xvg", "colvar", "phylip", "trajectory"),
     )
     | {"metavar": "KIND"},
-    "metric": _choice(
-        "precomputed for a distance matrix; euclidean, manhattan or cosine for features; rmsd",
-        *("euclidean", "manhattan", "cosine", "rmsd", "precomputed"),
-    )
-    | {"metavar": "NAME"},
+    "metric": _value(
+        "NAME",
+        "how to measure, such as cosine for texts, jaccard for bits or haversine for places; "
+        "precomputed for a distance matrix (default: euclidean for features)",
+        _metric,
+    ),
     "array": _value("NAME", "the array of an .npz or .h5ad file (default: X, or X_pca)"),
     "stride": _count("use every Nth row or frame"),
     "skip_frames": _value(

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from .._summary import dense
 from ..io import Dataset
 from ._folder import STATE_FIGURES, Draft
 from ._input import Input
@@ -119,9 +120,10 @@ def _drawings(results: Results, vmax: float | None) -> list[partial[Any]]:
         drawings.append(_timeline(results))
     if has_populations(points):
         drawings.append(partial(plot.populations, results.populations, errors=points.in_time_order))
-    if points.in_time_order and len(data.columns) == 2:
+    if points.in_time_order and len(data.columns) == 2 and data.metric != "haversine":
+        both = dense(shown.X)
         weighted: dict[str, Any] = {"weights": results.weights, "temperature": results.temperature}
-        drawings.append(partial(plot.free_energy_surface, fit.labels, shown.X, **weighted, **named))
+        drawings.append(partial(plot.free_energy_surface, fit.labels, both, **weighted, **named))
     if data.truth is not None:
         drawings.append(partial(plot.confusion_matrix, data.truth, fit.labels))
     return drawings

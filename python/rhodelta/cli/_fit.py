@@ -13,7 +13,6 @@ from tqdm import tqdm
 
 import rhodelta
 
-from .._arrays import is_sparse
 from .._summary import predicted, subset
 from ._arguments import METHODS
 from ._input import Input
@@ -50,11 +49,6 @@ def fit(arguments: Namespace, points: Input, progress: bool) -> Fit:
             params[key] = _positions(params[key], points.overall_numbers[fitted], points.unit)
     if name == "DPCTF" and data.metric in ("precomputed", "rmsd"):
         raise ValueError("dpctf needs features, not distances or coordinates; the others take both")
-    if is_sparse(data.X) and not data.is_graph:
-        raise ValueError(
-            "sparse features cannot be clustered; reduce them to dense components, or give a "
-            "square graph of distances to neighbours"
-        )
     estimator = getattr(rhodelta, name)
     model = estimator(**data.params, **params, n_jobs=arguments.n_jobs, verbose=progress)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..io import Dataset, ReadError, Replica, Trajectory, read, read_labels
+from ..io._places import headed_as_places
 from ..io._read import one_for_each
 from ._arguments import ATOMS, READING
 
@@ -158,6 +159,13 @@ def _trajectories(data: Dataset, arguments: Namespace, options: dict[str, Any]) 
 
 def _prepared(data: Dataset, arguments: Namespace) -> Dataset:
     changes: dict[str, Any] = {}
+    if arguments.period is not None and issparse(data.X):
+        raise ValueError("--period cannot be used with a sparse matrix")
+    if arguments.units is not None and data.metric == "haversine":
+        raise ValueError(
+            "--units cannot be used with haversine, which finds the unit from the values, or from "
+            "headings such as lat_deg and lat_rad"
+        )
     if arguments.period is not None:
         if len(arguments.period) not in (1, len(data.columns)) or not data.columns:
             raise ValueError(
@@ -181,7 +189,9 @@ def _prepared(data: Dataset, arguments: Namespace) -> Dataset:
 
 
 def _checked_for_scale(data: Dataset) -> Dataset:
-    if len(data.columns) > 1 and data.metric in ("euclidean", "manhattan") and not issparse(data.X):
+    if issparse(data.X) or headed_as_places(data.columns):  # Standardising is no remedy for these.
+        return data
+    if len(data.columns) > 1 and data.metric in ("euclidean", "manhattan"):
         with np.errstate(all="ignore"):  # The estimator reports values that are not finite.
             variances = data.X[:: 1 + data.X.size // 1_000_000].var(axis=0, dtype=np.float64)
         if variances.max() > 0.99 * variances.sum():

@@ -57,7 +57,10 @@ def from_array(X: Any, source: str, options: Options, names: list[str] | None = 
     if X.ndim != 2:
         source, X = f"{source} of shape {X.shape}", X.reshape(X.shape[0], -1)
 
-    columns = every = column_names(names or [""] * X.shape[1])
+    choosing = (options.columns, options.ignore, options.weight_column, options.bias_column)
+    # Hashed features have millions of columns, which are numbered only to choose among them.
+    is_nameless = is_sparse(X) and not names and all(option is None for option in choosing)
+    columns = every = [] if is_nameless else column_names(names or [""] * X.shape[1])
     roles = weighting_roles(options, every)
     known: dict[str, Any] = {"left_out": roles}
     known |= weighting(roles, lambda some: dense(_take(X, every, some)).astype(np.float64))

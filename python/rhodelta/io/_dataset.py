@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from .._units import common_unit
+from .._units import RADIANS, common_unit
 from ._errors import Advice, Setting, as_keyword
 from ._trajectory import Trajectory
 
 PER_POINT = ("rows", "names", "time", "truth", "weights", "bias", "replica")
+BIT_METRICS = ("jaccard", "hamming")
+# Their distances do not carry the unit of the features.
+UNITLESS = ("cosine", "correlation", *BIT_METRICS)
 
 
 class Replica(NamedTuple):
@@ -48,7 +51,7 @@ class Dataset:
     replica, replicas : ndarray of shape (n,) or None, tuple of Replica
         With several inputs, the one that each point came from, from 0, and the inputs.
     columns, atoms : tuple of str
-        The name of each feature, or of each atom.
+        The name of each feature, or of each atom. Sparse features may have none.
     units, time_unit : tuple of str, str
         The unit of each feature, or the one of coordinates or distances; and that of time.
         They are empty where the file does not tell.
@@ -107,7 +110,9 @@ class Dataset:
     @property
     def unit(self) -> str:
         """The unit of the distances between points, or "" if it is unknown or mixed."""
-        return "" if self.metric == "cosine" else common_unit(self.units, self.period)
+        if self.metric in UNITLESS:
+            return ""
+        return RADIANS if self.metric == "haversine" else common_unit(self.units, self.period)
 
     @property
     def overall_rows(self) -> NDArray[np.intp]:
@@ -136,6 +141,9 @@ class Dataset:
         """
         if self.metric == "precomputed" or self.n_atoms:
             raise ValueError("only features can be standardised, not distances or coordinates")
+        if self.metric in ("haversine", *BIT_METRICS):
+            what = "places" if self.metric == "haversine" else "bits"
+            raise ValueError(f"{self.metric} measures {what}, which cannot be standardised")
         if issparse(self.X):
             raise ValueError("sparse features cannot be standardised, which would make them dense")
         X = self.X.astype(np.float64)
@@ -174,7 +182,8 @@ class Dataset:
             shape = f"{n:,} frames of {self.n_atoms:,} atoms, compared by RMSD"
         else:
             d = self.X.shape[1]
-            shape = f"{n:,} points with {d:,} feature{'s' * (d > 1)}, {self.metric} distance"
+            features = f"{'sparse ' * issparse(self.X)}feature{'s' * (d > 1)}"
+            shape = f"{n:,} points with {d:,} {features}, {self.metric} distance"
         lines = [f"{self.source}: {shape}"]
         if self.replica is not None:
             sizes = np.bincount(self.replica, minlength=len(self.replicas))

@@ -101,6 +101,10 @@ class Sample:
             return True
         if NAME_HEADING.fullmatch(corner) or TIME_HEADING.fullmatch(corner):
             return not NAME_HEADING.fullmatch(below[0].cell(0))
+        # No row of bits counts up, as the numbers of a fingerprint's columns do.
+        bits = all(set(self._numbers(other)) <= {"0", "1"} for other in below)
+        if len(numbers) > 3 and _steps(numbers) == {1} and bits:
+            return True
         # A scale heads the columns unless it comes again, or starts a matrix with its 0.
         kind = _scale(numbers)
         scale = bool(kind) and all(_scale(self._numbers(other)) != kind for other in below)

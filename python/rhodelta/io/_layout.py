@@ -152,7 +152,7 @@ def _holds_numbers(cells: tuple[str, ...]) -> bool:
 def _are_spelled_names(heading: str | None, data: list[Row]) -> bool:
     """Tell whether the first column holds names that reading as numbers changes: 007, 3.10."""
     cells = [row.cell(0) for row in data]
-    if all(re.fullmatch(r"(0|[1-9]\d{0,14})(\.0)?", cell) for cell in cells):
+    if all(re.fullmatch(r"(0|[1-9]\d{0,14})(\.0)?|True|False", cell) for cell in cells):
         return False
     if heading is None or not NAME_HEADING.fullmatch(heading):
         return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)

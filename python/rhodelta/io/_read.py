@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._metrics import FEATURE_METRICS, METRICS, canonical
 from ._arrays import read_gmx_matrix, read_npy
 from ._arrow import read_feather, read_parquet
 from ._colvar import read_colvar
@@ -21,14 +22,16 @@ from ._matrix import drop_incomplete
 from ._npz import read_npz
 from ._options import Columns, Options
 from ._phylip import read_phylip
+from ._places import as_places
 from ._replicas import joined, matched
+from ._suitability import with_metric_advice
 from ._table import read_table
 from ._text import PACKED, File, open_file
 from ._trajectory import in_memory
 from ._weights import BIAS, WEIGHTS, check_weighting, with_column
 from ._xvg import read_xvg
 
-_VECTORS = ("euclidean", "manhattan", "cosine", "precomputed")
+_VECTORS = (*FEATURE_METRICS, "precomputed")
 _ALWAYS = ("format", "metric", "stride", "skip_frames", "colvar", "verbose")
 _WEIGHTING = {"weight_column": WEIGHTS, "bias_column": BIAS}
 _COLUMNS = ("columns", "ignore", "drop_missing", *_WEIGHTING)
@@ -106,8 +109,9 @@ def read(
         "table", "parquet", "feather", "npy", "npz", "h5ad", "xvg", "colvar", "phylip",
         "trajectory", or "gmx" for the matrix that ``gmx rms -bin`` writes.
     metric : str, optional
-        "precomputed" says that the file holds distances; "euclidean", "manhattan" or "cosine"
-        that it holds features.
+        "precomputed" says that the file holds distances; any of the estimators' metrics for
+        features, that it holds those. "haversine" finds the latitude and the longitude, and
+        converts degrees to radians.
     array : str, optional
         The array to read from an .npz file; or from an .h5ad file "X" or a key of ``obsm``,
         ``obsp`` or ``layers``, in place of "X_pca".
@@ -169,12 +173,13 @@ def read(
         the keyword that settles it.
     """
     separator = _SEPARATOR_NAMES.get(separator or "", separator)
+    metric = canonical(metric) if metric in METRICS else metric
     options = Options._make(map(locals().get, Options._fields))
     sources = list(path) if isinstance(path, list | tuple) else [path]
     if sources[1:] and all(_is_trajectory_file(source, format, options) for source in sources):
         # One frame of each shows a difference at once, and not after reading the others.
         _read_all(sources, format, options._replace(stride=sys.maxsize, verbose=False))
-    data = _read_all(sources, format, options)
+    data = with_metric_advice(_read_all(sources, format, options), is_chosen=metric is not None)
     thinned = [f"the first {skip_frames:,}{' of each' * bool(data.replicas)} skipped"] * (
         skip_frames > 0
     )
@@ -254,6 +259,8 @@ def _read_one(source: Any, format: str | None, options: Options) -> Dataset:
         data = data.take(options.kept(data.n_rows))
     if options.drop_missing and data.X.ndim == 2:
         data = drop_incomplete(data)
+    if data.metric == "haversine":
+        data = as_places(data, in_order=options.columns is not None)
     check_weighting(data)
     if options.colvar is not None:
         for field, columns in wanted.items():
@@ -305,6 +312,9 @@ def _check(format: str, options: Options) -> None:
         applies = name in (*_ALWAYS, *accepted)
         if not applies and not np.array_equal(getattr(options, name), default):
             raise ReadError(f"does not apply to a file read as {format!r}", option=name)
+    if options.metric not in (None, *METRICS):
+        cause = f"must be one of {', '.join(METRICS)}, not {options.metric!r}"
+        raise ReadError(cause, option="metric")
     metrics = ("euclidean", "manhattan") if options.dihedrals else metrics
     if options.metric not in (None, *metrics):
         cause = f"{options.metric!r} does not suit this file, which takes {', '.join(metrics)}"

@@ -31,6 +31,8 @@ def matched(data: Dataset, first: Dataset, first_name: str) -> Dataset:
         units = tuple(data.units[place] for place in order) if data.units else ()
         data = replace(data, X=data.X[:, order], columns=first.columns, period=period, units=units)
     if data.X.shape[1:] != first.X.shape[1:]:
+        if not data.n_atoms:
+            raise refuse(f"{data.X.shape[1]:,} features", f"{first.X.shape[1]:,}")
         raise refuse(f"{data.n_atoms:,} atoms selected", f"{first.n_atoms:,}")
     for number, (atom, other) in enumerate(zip(data.atoms, first.atoms, strict=False), 1):
         if atom and other and atom != other:
@@ -75,7 +77,7 @@ def joined(parts: Sequence[Dataset], names: Sequence[str]) -> Dataset:
 
 
 def _kind(data: Dataset) -> str:
-    return "sparse " * issparse(data.X) + "features" if data.columns else "coordinates"
+    return "sparse features" if issparse(data.X) else "features" if data.columns else "coordinates"
 
 
 def _values(values: Any, count: int) -> Any:

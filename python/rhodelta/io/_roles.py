@@ -85,6 +85,11 @@ def role_of_numbers(heading: str, values: NDArray[np.float64], is_first: bool) -
     return next((role for pattern, _, role in agreeing if pattern.fullmatch(heading)), None)
 
 
+def is_bit(heading: str, values: NDArray[np.float64]) -> bool:
+    """Tell whether a column among bits is one of them, even if it is headed like `has_name`."""
+    return not LABEL_HEADING.fullmatch(heading) and bool(np.isin(values[:HEAD], (0, 1)).all())
+
+
 def role_of_text(heading: str, values: NDArray[Any]) -> str | None:
     """Return why a column with words in it is not a feature, or None if most of it is numbers.
 

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from . import _roles
 from ._cells import Cells
-from ._dataset import Dataset, whole_file
+from ._dataset import BIT_METRICS, Dataset, whole_file
 from ._errors import ReadError
 from ._layout import SEPARATORS, find_layout
 from ._matrix import is_matrix, matrix_traits, mirror_triangle
 from ._options import Options
 from ._pairs import read_pairs
+from ._places import place_columns
 from ._roles import IGNORED, INDEX, NAME_HEADING, NAMES, TEXT, TIME, TRUTH
 from ._text import open_file
 from ._weights import BIAS, WEIGHTS, weighting, weighting_roles
@@ -53,8 +54,15 @@ def from_cells(
         features = [c for c in chosen if c in frame and roles.get(c) not in taken]
         others = frame.columns.difference(features, sort=False)
         roles = {column: roles.get(column, "not chosen") for column in others}
+    # Early, so that a gap in a column that is not needed does no harm.
+    if options.metric == "haversine" and (places := place_columns(features)):
+        roles |= {column: "not chosen" for column in features if column not in places}
+        features = places
     if not features:
-        raise ReadError("no column is left to cluster", "choose some with {}", ("columns", None))
+        cause = "no column is left to cluster"
+        if options.metric in BIT_METRICS:
+            raise ReadError(cause, "give each bit a column of its own, with 0 and 1")
+        raise ReadError(cause, "choose some with {}", ("columns", None))
 
     known = about_rows(cells, options, roles)
     names = known["names"]
@@ -128,7 +136,9 @@ def assign_roles(
         if column not in cells.numeric:
             role = _roles.role_of_text(heading, frame[column].to_numpy())
         elif column not in falling or (heading and _roles.TELLING_HEADING.fullmatch(heading)):
-            role = _roles.role_of_numbers(heading, frame[column].to_numpy(float), column == first)
+            values = frame[column].to_numpy(float)
+            is_bit = options.metric in BIT_METRICS and _roles.is_bit(heading, values)
+            role = None if is_bit else _roles.role_of_numbers(heading, values, column == first)
         roles |= {column: role} if role else {}
     roles |= {column: NAMES for column in cells.index if column not in roles}
     if holds_features and len(roles) == len(columns) and roles[columns[-1]] in (TIME, INDEX):

@@ -28,13 +28,14 @@ def clusters(
 
     Two features are shown as they are, angles in degrees, and more on their first two principal
     components. Periodic features enter those as sine and cosine, and frames after superposition on
-    their mean structure. A distance matrix is laid out by classical scaling.
+    their mean structure. A distance matrix is laid out by classical scaling. Places are drawn as
+    longitude against latitude, in degrees.
 
     Parameters
     ----------
     clustering : fitted estimator, or array-like of shape (n,)
         With bare labels, `X` is taken to hold plain features or coordinates.
-    X : array-like
+    X : array-like or sparse matrix
         What was clustered.
     columns : sequence of str, optional
         The features' names, for the axes. A data frame supplies its own.
@@ -55,6 +56,10 @@ def clusters(
     plane, (horizontal, vertical) = project(as_rows(X), len(labels), features, params)
     ax = axes(ax)
     draw_points(ax, plane[:, 0], plane[:, 1], labels)
+    if params.get("metric") == "haversine":
+        # A degree of longitude shrinks towards the poles.
+        middle = (plane[:, 1].min() + plane[:, 1].max()) / 2
+        ax.set_aspect(1 / max(0.1, np.cos(np.radians(middle))), adjustable="datalim")
     horizontal.mark(ax.xaxis)
     vertical.mark(ax.yaxis)
     numbers, total = largest_clusters(labels)

@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import thermodynamics
 from .._grid import Grid
-from .._summary import largest
+from .._summary import dense, largest
 from ._points import number_middles
+from ._projection import on_map
 from ._style import (
     axes,
     cluster_colors,
@@ -124,7 +125,10 @@ def free_energy_surface(
             f"a surface needs two variables for {len(labels)} labels, not {np.shape(X)}"
         )
     period = getattr(clustering, "period", None) if period is None else period
-    horizontal, vertical = feature_axes(X, columns, units, period)
+    if getattr(clustering, "metric", None) == "haversine":
+        X, (horizontal, vertical) = on_map(X)
+    else:
+        X, (horizontal, vertical) = dense(X), feature_axes(X, columns, units, period)
     scales = np.array([horizontal.scale, vertical.scale])
     plane, period = np.asarray(X) * scales, None if period is None else period * scales
     settings: dict[str, Any] = {"period": period, "temperature": temperature, "bins": _BINS}

@@ -11,6 +11,7 @@ from matplotlib.axis import Axis as Ruler
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from .._arrays import is_sparse
 from .._units import DEGREES, RADIANS, feature_units
 
 
@@ -36,7 +37,9 @@ def with_unit(name: str, unit: str) -> str:
 def feature_axes(
     X: Any, columns: Any, units: str | Sequence[str], period: ArrayLike | None
 ) -> list[Axis]:
-    """Return an axis for each column of X, or one for frames or a condensed matrix."""
+    """Return an axis for each column of X, or one for frames, sparse rows or a condensed matrix."""
+    if is_sparse(X) and X.shape[1] > 2:  # There may be millions, and only mixtures are drawn.
+        return [Axis("")]
     count = np.shape(X)[1] if np.ndim(X) == 2 else 1
     columns = getattr(X, "columns", ()) if columns is None else columns
     names = [str(column) for column in columns] or [f"feature {i + 1}" for i in range(count)]
