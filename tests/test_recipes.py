@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 
 import data
@@ -35,7 +35,8 @@ def agreement(truth, labels):
 
 
 def test_every_block_is_run_here():
-    assert list(RECIPES) == ["Single cells", "Cytometry", "Text", "Molecules", "Places"]
+    texts = ["Text", "Text without embeddings"]
+    assert list(RECIPES) == ["Single cells", "Cytometry", *texts, "Molecules", "Places"]
     assert PAGE.count("```python") == len(RECIPES)
 
 
@@ -61,6 +62,13 @@ def test_text(follow):
     found = follow("Text", "bertopic", texts=texts, embeddings=embeddings)
     assert agreement(TRUTH, found["topics"]) > 0.95
     assert "violin chord" in Path("topics.html").read_text(encoding="utf-8")
+
+
+def test_text_without_embeddings(follow):
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"w{w}" for w in rng.integers(40 * t, 40 * t + 50, 20)) for t in TRUTH]
+    found = follow("Text without embeddings", texts=texts)
+    assert agreement(TRUTH, found["model"].labels_) > 0.95
 
 
 def test_molecules(follow):
@@ -124,12 +132,15 @@ def test_umap_does_not_help_text(shared):
     assert found["as they are"] > found["UMAP"]
 
 
+def test_cosine_suits_tf_idf(shared):
+    metrics = ("cosine", "manhattan")
+    ways = {m: lambda X, m=m: AutoPeaks(metric=m).fit_predict(csr_array(X)) for m in metrics}
+    found = scores(shared, "sparse_bbc", ways)
+    assert found["cosine"] > found["manhattan"] + 0.3
+
+
 def test_tanimoto_helps_fingerprints(shared):
-    ways = {
-        m: lambda X, m=m: AutoPeaks(metric=m).fit_predict(X > 0) for m in ("euclidean", "cosine")
-    }
-    ways["tanimoto"] = lambda X: AutoPeaks(metric="precomputed").fit_predict(
-        pdist(X > 0, "jaccard")
-    )
+    metrics = ("euclidean", "cosine", "tanimoto")
+    ways = {m: lambda X, m=m: AutoPeaks(metric=m).fit_predict(X > 0) for m in metrics}
     found = scores(shared, "sparse_dud", ways)
     assert min(found["tanimoto"], found["cosine"]) > found["euclidean"] + 0.05
