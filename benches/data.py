@@ -1,8 +1,16 @@
 """The benchmarks' inputs."""
 
+import gzip
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+GCIDE = Path("/usr/share/dictd/gcide.dict.dz")
 
 
 def blobs(n: int, dim: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -49,3 +57,50 @@ def load(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """A published set's points, and its accepted labellings in rows."""
     with np.load(path) as stored:
         return stored["X"], np.atleast_2d(stored["labels"])
+
+
+@cache
+def fashion() -> tuple[np.ndarray, np.ndarray]:
+    """Fashion-MNIST (Xiao et al., 2017), from Debian's package dataset-fashion-mnist."""
+
+    def read(name: str, header: int) -> np.ndarray:
+        files = (FASHION / f"{part}-{name}-ubyte.gz" for part in ("train", "t10k"))
+        return np.frombuffer(
+            b"".join(gzip.decompress(f.read_bytes())[header:] for f in files), "u1"
+        )
+
+    return read("images-idx3", 16).reshape(-1, 784).astype(np.float32), read("labels-idx1", 8)
+
+
+def shifted_fashion(n: int, dim: int) -> tuple[np.ndarray, np.ndarray]:
+    """Copies of Fashion-MNIST, each moved by a few pixels, on its first principal components."""
+    X, labels = fashion()
+    axes = np.linalg.eigh(np.cov(X[:20_000].T))[1][:, ::-1][:, :dim].astype(np.float32)
+    shifts = sorted(product(range(-3, 4), repeat=2), key=lambda shift: np.hypot(*shift))
+    images, mean, rows = X.reshape(-1, 28, 28), X.mean(axis=0), np.empty((n, dim), np.float32)
+    for start, shift in zip(range(0, n, len(X)), shifts, strict=False):
+        moved = np.roll(images, shift, (1, 2)).reshape(X.shape)[: n - start]
+        rows[start : start + len(X)] = (moved - mean) @ axes
+    return rows, np.resize(labels, n)
+
+
+def dictionary(n: int, paragraphs: int, stop_words: str | None) -> csr_matrix:
+    """TF-IDF of 50,000 words in runs of paragraphs, from Debian's package dict-gcide."""
+    parts = gzip.decompress(GCIDE.read_bytes()).decode("latin-1").split("\n\n")
+    texts = [" ".join(parts[i : i + paragraphs]) for i in range(0, len(parts), paragraphs)]
+    X = TfidfVectorizer(max_features=50_000, stop_words=stop_words, dtype=np.float32).fit_transform(
+        texts
+    )
+    return X[np.flatnonzero(X.getnnz(axis=1))[:n]]
+
+
+def fingerprints(n: int, share: float, seed: int = 0) -> np.ndarray:
+    """2,048 bits, of which this share is set, in series of about fifty similar molecules."""
+    rng = np.random.default_rng(seed)
+    odds = np.minimum(share * rng.exponential(size=2048), 0.9).astype(np.float32)
+    scaffolds = rng.random((n // 50, 2048), np.float32) < odds
+    X = np.empty((n, 2048), bool)
+    for block in np.array_split(X, -(-n // 10_000)):
+        own, is_changed = rng.random((2, *block.shape), np.float32) < [[odds], [0 * odds + 0.3]]
+        block[:] = np.where(is_changed, own, scaffolds[rng.integers(n // 50, size=len(block))])
+    return X

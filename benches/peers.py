@@ -5,9 +5,24 @@ import random
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from rhodelta import nearest_neighbors
 from rhodelta._core import instruction_set
+
+# faiss's own, older OpenBLAS takes recent processors for 2007's, and runs three times slower.
+os.environ["OPENBLAS_CORETYPE"] = {"avx512": "SkylakeX", "avx2": "Haswell"}.get(
+    instruction_set(), ""
+)
+if os.environ.get("RHODELTA_SIMD") == "avx2":
+    os.environ.update(
+        FAISS_OPT_LEVEL="avx2",
+        FAISS_SIMD_LEVEL="AVX2",
+        NUMBA_CPU_NAME="haswell",
+        NUMBA_CPU_FEATURES="",
+    )
+# Where a peer's time is linear in the queries, it answers only this many.
+QUERIES = 20_000
 
 
 def quitefastmst(X: np.ndarray) -> np.ndarray:
@@ -18,15 +33,49 @@ def quitefastmst(X: np.ndarray) -> np.ndarray:
 
 
 def faiss(X: np.ndarray) -> np.ndarray:
-    # Its own, older OpenBLAS takes recent processors for 2007's, and runs three times slower.
-    os.environ["OPENBLAS_CORETYPE"] = {"avx512": "SkylakeX", "avx2": "Haswell"}.get(
-        instruction_set(), ""
-    )
     import faiss
 
     index = faiss.IndexFlatL2(X.shape[1])
     index.add(X)
     return np.sqrt(index.search(X, 15)[0][:, -1])
+
+
+def faiss_hnsw(X: np.ndarray, effort: int) -> np.ndarray:
+    import faiss
+
+    index = faiss.IndexHNSWFlat(X.shape[1], 16)
+    index.hnsw.efConstruction, index.hnsw.efSearch = 40, effort
+    index.add(X)
+    return index.search(X, 15)[1]
+
+
+def faiss_binary(X: np.ndarray) -> np.ndarray:
+    import faiss
+
+    index, packed = faiss.IndexBinaryFlat(X.shape[1]), np.packbits(X, axis=1)
+    index.add(packed)
+    return index.search(packed[:QUERIES], 15)[0][:, -1] / X.shape[1]
+
+
+def pynndescent(X: np.ndarray, length: int) -> np.ndarray:
+    from pynndescent import NNDescent
+
+    return NNDescent(X, n_neighbors=length, n_jobs=-1).neighbor_graph[0][:, :15]
+
+
+def sparse_dot_topn(X: csr_matrix) -> np.ndarray:
+    from sparse_dot_topn import sp_matmul_topn
+
+    found = sp_matmul_topn(X[:QUERIES], X.T.tocsr(), 15, n_threads=os.cpu_count())
+    least = np.minimum.reduceat(found.data, found.indptr[:-1])
+    return 1 - np.where(np.diff(found.indptr) == 15, least, 0)
+
+
+def sklearn_cosine(X: csr_matrix) -> np.ndarray:
+    from sklearn.neighbors import NearestNeighbors
+
+    model = NearestNeighbors(metric="cosine", n_jobs=-1).fit(X)
+    return model.kneighbors(X[: QUERIES**2 // X.shape[0]], 15)[0][:, -1]
 
 
 def genie(X: np.ndarray, n_clusters: int = 20) -> np.ndarray:
@@ -59,12 +108,12 @@ def evoc(X: np.ndarray) -> np.ndarray:
     return evoc.EVoC().fit_predict(X)
 
 
-def evoc_layers(X: np.ndarray) -> list[np.ndarray]:
+def evoc_layers(X: np.ndarray, seed: int | None = 0) -> list[np.ndarray]:
     """Its labels and its layers, or one cluster where it fails."""
     import evoc
 
     try:
-        model = evoc.EVoC(random_state=0).fit(X.astype(np.float32))
+        model = evoc.EVoC(random_state=seed).fit(np.asarray(X, np.float32))
     except (ValueError, IndexError, ZeroDivisionError):
         return [np.zeros(len(X), int)]
     return [model.labels_, *model.cluster_layers_]
@@ -135,6 +184,16 @@ def mdtraj(frames: np.ndarray) -> np.ndarray:
         for i in range(len(xyz) - 1)
     )
     return np.concatenate(list(rows))
+
+
+def mdtraj_rows(frames: np.ndarray) -> None:
+    """Every row of the matrix, as its manual's clustering example does."""
+    import mdtraj
+
+    trajectory = mdtraj.Trajectory(frames.copy(), None)
+    trajectory.center_coordinates()
+    for frame in range(len(frames)):
+        mdtraj.rmsd(trajectory, trajectory, frame, precentered=True)
 
 
 def numpy_start(D: np.ndarray, start: int, w: int) -> float:

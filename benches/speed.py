@@ -20,7 +20,7 @@ import peers
 import rhodelta
 from quality import score
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks
-from timing import DOCS, best_time, seconds, table, write_section
+from timing import DOCS, best_time, ratio, seconds, table, write_section
 
 PEERS = {
     "quitefastmst": peers.quitefastmst,
@@ -41,7 +41,7 @@ MILLION, EIGHT, WIDE, MNIST = (
     "20,000 x 128 float32",
     "MNIST float32",
 )
-MATRIX, FRAMES = "5,400-point float32 matrix", "5,000 frames x 300 atoms"
+MATRIX, FRAMES = "5,400-point float32 matrix", "4,000 frames x 290 atoms"
 
 
 @dataclass
@@ -65,7 +65,7 @@ def _rows() -> Iterator[Row]:
         ("DPC(), cutoff kernel", low, ("Genie",), (None, None)),
         ("DPC()", ("10,000 x 2",), ("pydpc",), (100,)),
         ("DPC()", high, ("faiss exact",), (0.7, 0.7)),
-        ("INSDPC(20, n_neighbors=15)", low, ("Genie",), (1.5, 1)),
+        ("INSDPC(20, n_neighbors=15)", (*low, "150,000 x 7"), ("Genie",), (1.5, 1, 1)),
         ("INSDPC(20, n_neighbors=15)", high, ("faiss exact",), (0.7, 0.7)),
         ("INSDPC()", low, ("Genie",), (None, None)),
         ("INSDPC()", high, ("faiss exact",), (None, None)),
@@ -93,7 +93,7 @@ def dataset(shape: str, folder: Path | None) -> tuple[np.ndarray, np.ndarray | N
     if shape == MATRIX:
         return rhodelta.pairwise_distances(data.blobs(5400, 2)[0], dtype=np.float32), None
     if shape == FRAMES:
-        return data.trajectory(5000, 300), None
+        return data.trajectory(4000, 290), None
     n, _, dim, *dtype = shape.replace(",", "").split()
     X, truth = data.blobs(int(n), int(dim))
     return X.astype(*dtype or [float]), truth
@@ -173,17 +173,13 @@ def measure(row: Row, folder: Path | None) -> list[str]:
     peer = min(row.peers, key=lambda peer: peer_run(peer, row.shape, folder)[0])
     peer_time, theirs = peer_run(peer, row.shape, folder)
     time, ours = best_time(our_call(row.call, X))
-    ratio = peer_time / time
-    goal = "" if row.goal is None else f"{row.goal:,g}" + " (missed)" * (ratio < row.goal)
-    shown = f"**{ratio:,.0f}**" if ratio >= 100 else f"**{ratio:.2f}**"
     return [
         f"`{row.call}`",
         row.shape,
         seconds(time),
         peer,
         seconds(peer_time),
-        shown,
-        goal,
+        *ratio(peer_time / time, row.goal),
         check(ours, theirs, X, truth),
     ]
 

@@ -35,6 +35,12 @@ def seconds(time: float) -> str:
     )
 
 
+def ratio(times: float, goal: float | None) -> tuple[str, str]:
+    """A ratio and its goal, as cells of a table."""
+    shown = f"**{times:,.0f}**" if times >= 100 else f"**{times:.2f}**"
+    return shown, "" if goal is None else f"{goal:,g}" + " (missed)" * (times < goal)
+
+
 def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
     """Print a Markdown table as its rows arrive, and return it."""
     lines = []

@@ -15,6 +15,8 @@ use crate::{Job, Result, Space, Values, memory};
 const CHEAP: f64 = 1.5e10;
 /// Or below this many for each point, which the cells would not beat by much.
 const CHEAP_FOR_EACH: f64 = 40_000.0;
+/// Or for each value, since the cells read every one many times.
+const CHEAP_FOR_VALUE: f64 = 200.0;
 /// With more columns, a trial of the tree would cost a good part of the approximate search.
 const TREE_COLUMNS: usize = 32;
 /// So few queries are searched exactly, if they see only some of the points.
@@ -59,8 +61,9 @@ impl<'a> Deref for Searcher<'a> {
 }
 
 fn is_cheap(cost: f64, space: &Space) -> bool {
+    let for_each = CHEAP_FOR_EACH.max(CHEAP_FOR_VALUE * space.columns() as f64);
     // Without coordinates there are no cells, and so no cheaper way.
-    space.reader().is_none() || cost < CHEAP.max(CHEAP_FOR_EACH * space.len() as f64)
+    space.reader().is_none() || cost < CHEAP.max(for_each * space.len() as f64)
 }
 
 impl<'a> Searcher<'a> {

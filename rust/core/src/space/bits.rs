@@ -45,7 +45,7 @@ pub(super) struct Bits {
     packed: Arc<Packed>,
 }
 
-/// All goes by row of the input.
+/// All goes by position.
 struct Packed {
     overlap: Overlap,
     words: Vec<u64>,
@@ -72,14 +72,52 @@ impl Bits {
             typed!(input, values => pack(&values[task * 256 * dim..], dim, words));
             Ok(())
         })?;
-        let row = |row: usize| &words[row * width..][..width];
-        let counts =
-            memory::tabulate(n, |r| row(r).iter().map(|w| f64::from(w.count_ones())).sum::<f64>())?;
+        let packed = Packed::new(overlap, words, width, job)?;
+        let counts = &packed.counts;
         let are_all_ones = || typed!(input, values => values.iter().all(|v| v.wide() == 1.0));
         require!(
             are_new || n == 1 || counts.iter().any(|&count| count < dim as f64) || are_all_ones(),
             "the Jaccard metric compares which values are zero, but X has no zeros"
         );
+        // Cells are then made by the angles between rows, which follow the Jaccard distance better.
+        let is_relative = matches!(overlap, Overlap::Jaccard);
+        let factors =
+            memory::tabulate(
+                n,
+                |r| if is_relative { counts[r].max(1.0).sqrt().recip() } else { 1.0 },
+            )?;
+        let table = Table::new(input, dim, Transform::Presence(factors), job)?;
+        Ok(Self { table, packed: Arc::new(packed) })
+    }
+
+    /// The words are small, and are copied so that a scan reads them in order.
+    pub fn subset(&self, positions: &[u32], job: &Job) -> Result<Self> {
+        let Packed { overlap, width, ref words, .. } = *self.packed;
+        let word = |at: usize| words[positions[at / width] as usize * width + at % width];
+        let packed =
+            Packed::new(overlap, memory::tabulate(positions.len() * width, word)?, width, job)?;
+        Ok(Self { table: self.table.subset(positions, job)?, packed: Arc::new(packed) })
+    }
+
+    /// Starts to load the words at some positions. [`NONE`] is skipped.
+    pub fn prefetch(&self, positions: &[u32]) {
+        let Packed { words, width, .. } = &*self.packed;
+        for &position in positions.iter().filter(|&&position| position != NONE) {
+            memory::prefetch_start(&words[position as usize * width..][..*width]);
+        }
+    }
+
+    /// The mean number of nibbles in a row that are not empty.
+    pub fn mean_length(&self) -> f64 {
+        self.packed.nibbles.items.len() as f64 / self.packed.counts.len() as f64
+    }
+}
+
+impl Packed {
+    fn new(overlap: Overlap, words: Vec<u64>, width: usize, job: &Job) -> Result<Self> {
+        let (n, row) = (words.len() / width, |row: usize| &words[row * width..][..width]);
+        let counts =
+            memory::tabulate(n, |r| row(r).iter().map(|w| f64::from(w.count_ones())).sum())?;
         let lengths = memory::tabulate(n, |r| {
             let mut length = 0;
             for_each_nibble(row(r), |_| length += 1);
@@ -91,32 +129,7 @@ impl Bits {
             for_each_nibble(row(r), |nibble| *out.next().expect("counted above") = nibble);
             Ok(())
         })?;
-        // Cells are then made by the angles between rows, which follow the Jaccard distance better.
-        let is_relative = matches!(overlap, Overlap::Jaccard);
-        let factors =
-            memory::tabulate(
-                n,
-                |r| if is_relative { counts[r].max(1.0).sqrt().recip() } else { 1.0 },
-            )?;
-        let table = Table::new(input, dim, Transform::Presence(factors), job)?;
-        Ok(Self { table, packed: Arc::new(Packed { overlap, words, width, counts, nibbles }) })
-    }
-
-    pub fn subset(&self, positions: &[u32], job: &Job) -> Result<Self> {
-        Ok(Self { table: self.table.subset(positions, job)?, packed: self.packed.clone() })
-    }
-
-    /// Starts to load the words at some positions. [`NONE`] is skipped.
-    pub fn prefetch(&self, positions: &[u32]) {
-        let Packed { words, width, .. } = &*self.packed;
-        for &position in positions.iter().filter(|&&position| position != NONE) {
-            memory::prefetch_start(&words[self.table.input_row(position) * width..][..*width]);
-        }
-    }
-
-    /// The mean number of nibbles in a row that are not empty.
-    pub fn mean_length(&self) -> f64 {
-        self.packed.nibbles.items.len() as f64 / self.packed.counts.len() as f64
+        Ok(Self { overlap, words, width, counts, nibbles })
     }
 }
 
@@ -147,7 +160,6 @@ fn for_each_nibble(words: &[u64], mut take: impl FnMut(u16)) {
 #[derive(Default)]
 pub(super) struct Panels {
     packed: Option<Arc<Packed>>,
-    /// Rows of the input.
     columns: Vec<usize>,
     counts: Vec<Lanes>,
     /// Empty until they are needed.
@@ -158,7 +170,7 @@ pub(super) struct Panels {
 impl Panels {
     pub fn set(&mut self, bits: &Bits, positions: &[u32]) {
         self.columns.clear();
-        self.columns.extend(positions.iter().map(|&position| bits.table.input_row(position)));
+        self.columns.extend(positions.iter().map(|&position| position as usize));
         self.counts.resize(positions.len().div_ceil(LANES), Lanes::default());
         for (count, &row) in
             bytemuck::cast_slice_mut(&mut self.counts).iter_mut().zip(&self.columns)
@@ -180,9 +192,7 @@ impl Panels {
         }
         for (positions, out) in positions.chunks(64).zip(out.chunks_mut(64 * width)) {
             let mut rows = [0; 64];
-            rows.iter_mut()
-                .zip(positions)
-                .for_each(|(row, &position)| *row = bits.table.input_row(position));
+            rows.iter_mut().zip(positions).for_each(|(row, &position)| *row = position as usize);
             let rows = &rows[..positions.len()];
             for (panel, columns) in self.columns.chunks(PANEL).enumerate() {
                 self.sums.clear();
@@ -199,11 +209,12 @@ impl Panels {
                 }
                 let first = panel * PANEL / LANES;
                 vectorized!(simd => for ((&row, sums), out) in rows.iter().zip(&self.sums).zip(out.chunks_mut(width)) {
+                    let (own, overlap) = (theirs.counts[row], ours.overlap);
                     for ((sums, counts), out) in sums.as_chunks::<LANES>().0.iter().zip(&self.counts[first..]).zip(&mut out[first..]) {
                         let mut common = [0.0; LANES];
                         (0..LANES).for_each(|lane| common[lane] = f64::from(sums[lane].cast_signed()));
-                        let totals = counts.load(simd) + theirs.counts[row];
-                        *out = Lanes::of(ours.overlap.distance(totals - Vector::load_array(simd, common) * 2.0, totals));
+                        let totals = counts.load(simd) + own;
+                        *out = Lanes::of(overlap.distance(totals - Vector::load_array(simd, common) * 2.0, totals));
                     }
                 });
             }
@@ -237,9 +248,14 @@ fn count_words(rows: (&Packed, &[usize]), columns: (&Packed, &[usize]), sums: &m
 fn count_nibbles(packed: &Packed, rows: &[usize], lines: &[Line], sums: &mut [[u32; PANEL]]) {
     let longest = rows.iter().map(|&row| packed.nibbles.row(row).len()).max().unwrap_or(0);
     let mut places = [0; 64];
+    for nibbles in rows.iter().map(|&row| packed.nibbles.row(row)) {
+        memory::prefetch(&nibbles[..nibbles.len().min(RUN)]);
+    }
     vectorized!(simd => for first in (0..longest).step_by(RUN) {
         for ((&row, place), sums) in rows.iter().zip(&mut places).zip(&mut *sums) {
             if let Some(rest) = packed.nibbles.row(row).get(first..) {
+                // Too many rows are read at once for the processor to foresee them.
+                rest.iter().skip(RUN).step_by(32).take(3).for_each(|next| memory::prefetch_one(next));
                 add_run(simd, &rest[..rest.len().min(RUN)], place, lines, sums);
             }
         }

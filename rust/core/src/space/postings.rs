@@ -104,41 +104,50 @@ impl Postings {
         });
     }
 
-    /// Calls `take(position, distance)` for at least the indexed points within `reach` of one
-    /// point. It returns the new reach.
+    /// Calls `take(position, distance, whether that point reaches as far)` for at least the indexed
+    /// points that reach one point, or are within its `reach`. It returns the new reach.
     pub fn for_each_within(
         &self,
         (space, position): (&Space, u32),
-        mut reach: f64,
-        Workspace { lists, sums }: &mut Workspace,
-        take: &mut dyn FnMut(u32, f64) -> f64,
+        reach: f64,
+        Workspace { lists, sums, reaches, farthest }: &mut Workspace,
+        take: &mut dyn FnMut(u32, f64, bool) -> f64,
     ) {
         let (row, overlap) = (sparse(space).row(position), sparse(space).overlap);
         sums.resize(self.totals.len(), Lanes::default());
         vectorized!(simd => {
+            let (row, overlap, mut reach) = (row, overlap, reach);
             self.add_common(overlap, row.0, lists, sums);
             let apart = Vector::splat(simd, row.1 + self.least_total);
             let met = lists.iter().map(|list| list.0.len as usize).sum::<usize>();
             let is_few = met * VISIT < self.positions.len() && !lists.iter().any(|list| list.0.is_dense);
-            if is_few && overlap.distance(apart, apart)[0] > reach {
-                // No point that has nothing in common with the row is within reach.
+            if is_few && overlap.distance(apart, apart)[0] > reach.max(*farthest) {
+                // Points that have nothing in common with the row are out of reach.
                 for (list, _) in lists.iter() {
                     for entry in &self.entries[list.start..][..list.len as usize] {
                         let (group, lane) = (entry.place as usize / LANES, entry.place as usize % LANES);
-                        let common = std::mem::take(&mut sums[group].0[lane]);
+                        let common = std::mem::replace(&mut sums[group].0[lane], 0.0);
                         let distance = self.finish(overlap, row, group, Vector::splat(simd, common))[lane];
-                        if common != 0.0 && distance <= reach {
-                            reach = take(self.positions[entry.place as usize], distance);
+                        let theirs = reaches[group].0[lane];
+                        if common != 0.0 && distance <= reach.max(theirs) {
+                            reach = take(self.positions[entry.place as usize], distance, distance <= theirs);
                         }
                     }
                 }
                 return;
             }
-            for (group, sum) in sums.iter_mut().enumerate() {
-                let distances = self.finish(overlap, row, group, std::mem::take(sum).load(simd));
-                for lane in set_bits(distances.simd_le(reach).to_bitmask()) {
-                    if let Some(&position) = self.positions.get(group * LANES + lane) {
-                        reach = take(position, distances[lane]);
+            // Taking points in a loop of their own keeps this one in registers.
+            for (part, (sums, reaches)) in sums.chunks_mut(8).zip(reaches.chunks(8)).enumerate() {
+                let (mut within, mut found) = (0, [[0.0; LANES]; 8]);
+                for (i, (sum, theirs)) in sums.iter_mut().zip(reaches).enumerate() {
+                    let distances = self.finish(overlap, row, 8 * part + i, sum.load(simd));
+                    (sum.0, found[i]) = ([0.0; LANES], distances.to_array());
+                    within |= distances.simd_le(theirs.load(simd).max(reach)).to_bitmask() << (LANES * i);
+                }
+                for place in set_bits(within) {
+                    if let Some(&position) = self.positions.get(8 * LANES * part + place) {
+                        let distance = found.as_flattened()[place];
+                        reach = take(position, distance, distance <= reaches[place / LANES].0[place % LANES]);
                     }
                 }
             }
@@ -226,4 +235,19 @@ pub(crate) struct Workspace {
     lists: Vec<(List, f64)>,
     /// All zero between calls.
     sums: Vec<Lanes>,
+    /// How far each indexed point looks, and the most of those.
+    reaches: Vec<Lanes>,
+    farthest: f64,
+}
+
+impl Workspace {
+    /// Says how far the first indexed points look. The rest want nothing.
+    pub fn set_reaches(&mut self, postings: &Postings, reaches: impl Iterator<Item = f64>) {
+        self.reaches.clear();
+        self.reaches.resize(postings.totals.len(), Lanes([-1.0; LANES]));
+        self.farthest = -1.0;
+        for (stored, reach) in bytemuck::cast_slice_mut(&mut self.reaches).iter_mut().zip(reaches) {
+            (*stored, self.farthest) = (reach, self.farthest.max(reach));
+        }
+    }
 }

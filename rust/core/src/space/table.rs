@@ -144,11 +144,6 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn input_row(&self, position: u32) -> usize {
-        self.rows[position as usize] as usize
-    }
-
-    #[inline(always)]
     pub fn over<'a>(&'a self, input: Values<'a>) -> Reader<'a> {
         Reader { dim: self.dim, copy: &self.copy, table: self, input }
     }
