@@ -181,6 +181,13 @@ def test_places_are_drawn_in_degrees_and_in_one_piece(plot, shift):
         assert_allclose(ax.dataLim.extents, [10.5 + shift, 59, 25.1 + shift, 60.5], atol=1)
 
 
+def test_a_map_of_the_world_ends_at_the_poles(plot):
+    X = np.radians(RNG.uniform([-60, -180], [60, 180], (200, 2)))
+    ax = plot.clusters(rhodelta.AutoPeaks(metric="haversine").fit(X), X)
+    ax.figure.canvas.draw()
+    assert np.abs(ax.get_ylim()).max() <= 90
+
+
 @pytest.mark.parametrize("metric", ["l2", "cosine", "tanimoto", "hamming"])
 def test_sparse_rows_are_drawn_where_dense_ones_are(plot, metric):
     model = rhodelta.AutoPeaks(metric=metric).fit(BITS)

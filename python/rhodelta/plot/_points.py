@@ -59,7 +59,10 @@ def clusters(
     if params.get("metric") == "haversine":
         # A degree of longitude shrinks towards the poles.
         middle = (plane[:, 1].min() + plane[:, 1].max()) / 2
-        ax.set_aspect(1 / max(0.1, np.cos(np.radians(middle))), adjustable="datalim")
+        shrunk = max(0.1, np.cos(np.radians(middle)))
+        # Filling the axes with a wide region would add latitudes beyond the poles.
+        is_wide = abs(middle) + shrunk * np.ptp(plane[:, 0]) / 2 > 90
+        ax.set_aspect(1 / shrunk, adjustable="box" if is_wide else "datalim")
     horizontal.mark(ax.xaxis)
     vertical.mark(ax.yaxis)
     numbers, total = largest_clusters(labels)
