@@ -6,7 +6,7 @@ text embeddings in ``DATA/real``.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -70,11 +70,13 @@ def embeddings(make: Callable[[], tuple[np.ndarray, np.ndarray]]) -> Result:
     peers.evoc(X[:5000])
     peer_time, layers = best_time(lambda: peers.evoc_layers(X, seed=None))
     some = slice(None, None, -(-len(X) // 25_000))
-    ours, theirs = (
-        max(score(X[some], truth[some], labels[some]) for labels in each)
-        for each in (model.layers_, layers)
-    )
-    return Result(time, "EVoC", peer_time, f"best layer {ours:.2f}, its {theirs:.2f}")
+
+    def best(layers: Iterable[np.ndarray]) -> str:
+        plain = max(adjusted_rand_score(truth, labels) for labels in layers)
+        filled = max(score(X[some], truth[some], labels[some]) for labels in layers)
+        return f"{plain:.2f} ({filled:.2f})"
+
+    return Result(time, "EVoC", peer_time, f"best ARI {best(model.layers_)}, its {best(layers)}")
 
 
 def frames() -> Result:

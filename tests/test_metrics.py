@@ -17,6 +17,7 @@ from sklearn.metrics.pairwise import haversine_distances
 from cases import ON_DISTANCES, SPARSE_METRICS, blobs, cases, searching
 from reference import distances as reference
 from rhodelta import DPCTF, AutoPeaks, nearest_neighbors, pairwise_distances
+from rhodelta.kinetics import core_labels
 
 TAKE_SPARSE = [name.split()[1] for name in SPARSE_METRICS]
 
@@ -161,6 +162,11 @@ def test_dpctf_takes_the_metrics_of_vectors(metric, make):
     assert adjusted_rand_score(truth, DPCTF(metric=metric, random_state=0).fit_predict(X)) > 0.9
 
 
+def test_the_cores_of_sparse_features():
+    X, labels = blobs(3, 200, 4, gap=4)
+    assert_array_equal(core_labels(labels, sparse.csr_array(X)), core_labels(labels, X))
+
+
 def test_new_points_may_be_sparse_or_dense_whatever_the_fit_was():
     X = blobs(3, 60, 4)[0]
     for model in (AutoPeaks().fit(X), AutoPeaks().fit(sparse.csr_array(X))):
@@ -218,6 +224,10 @@ def with_flaw(value, shape=(20, 4)):
         (sparse.eye_array(9, dtype=complex), {}, "real numbers"),
         (pd.Series([[1, 2], [3, 4], [5]]), {}, "vectors of 2 values, but row 2 is a vector of 1"),
         (pd.Series([None, [3, 4], [5, 6]]), {}, "row 0 is None"),
+        (np.packbits(fingerprints()[0], axis=1), {"metric": "jaccard"}, "unpackbits"),
+        (pd.DataFrame(np.eye(2), columns=["Lon", "Lat"]), {"metric": "haversine"}, "not 'Lon'"),
+        (["0101", "0110"], {"metric": "jaccard"}, "row 0 of X is a str"),
+        ([{1, 2}, {2, 3}], {"metric": "jaccard"}, "row 0 of X is a set"),
         ({"a": [1, 2]}, {}, "of type dict.*pass an array"),
         (iter([[1, 2]]), {}, "pass an array"),
         ("points.csv", {}, "rhodelta.io.read"),

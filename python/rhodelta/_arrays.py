@@ -2,7 +2,7 @@
 
 import math
 import mmap
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,11 @@ def as_numbers(X: ArrayLike, metric: str) -> Numbers:
             raise ValueError("only AutoPeaks takes a sparse graph; this needs all the distances")
         if metric == "rmsd" and issparse(X):
             raise ValueError(f"metric='rmsd' needs {SHAPES[metric]}, not a sparse matrix")
+        if isinstance(X, list | tuple) and X and isinstance(X[0], str | Set):
+            raise ValueError(
+                f"row 0 of X is a {type(X[0]).__name__}, not a row of numbers; turn texts, "
+                "molecules and sets into vectors first, as the manual's recipes show"
+            )
         array = check_array(
             X,
             dtype=[np.float64, np.float32, np.float16, np.uint8, np.int8, np.bool_],

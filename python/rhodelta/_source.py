@@ -21,7 +21,7 @@ from ._arrays import (
     unwrapped,
 )
 from ._graph import as_graph
-from ._metrics import canonical
+from ._metrics import canonical, refuse_unsuited
 from ._types import Arrays, Csr, NewPoints, Numbers, Reals
 
 SEARCHES = ("exact", "approximate", "auto")
@@ -84,6 +84,7 @@ class Source:
             return cls(metric, len(graph[0]) - 1, graph, np.empty(0))
         array = as_numbers(X, metric)
         n = count_points(array.shape, metric)
+        refuse_unsuited(metric, array, getattr(X, "columns", ()))
         return cls(metric, n, array, _settings(array, metric, period, atom_weights))
 
     def __getstate__(self) -> Arrays:

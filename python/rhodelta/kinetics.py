@@ -16,7 +16,7 @@ import rhodelta
 
 from ._arrays import count_points
 from ._series import checked_labels, durations, replica_numbers
-from ._summary import at_most, nearest_among, subset
+from ._summary import as_rows, at_most, nearest_among, subset
 
 __all__ = ["Kinetics", "core_labels", "count_visits"]
 
@@ -89,7 +89,7 @@ def core_labels(
     ndarray of shape (n,)
     """
     labels, _ = checked_labels(labels)
-    X, params = np.asarray(X), {"metric": metric, **params}
+    X, params = as_rows(X), {"metric": metric, **params}
     if count_points(X.shape, metric) != len(labels):
         raise ValueError(f"there are {len(labels)} labels but X has shape {X.shape}")
     count = np.count_nonzero(np.bincount(labels + 1)[1:])
