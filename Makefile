@@ -34,7 +34,7 @@ lint: $(VENV)/.built $(VENV)/.extra-test $(VENV)/.extra-lint
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml rhodelta._core
 
 bench: $(VENV)/.built $(VENV)/.extra-bench
-	$(BIN)/python benches/speed.py --write-docs $(if $(DATA),--data $(DATA))
+	$(BIN)/python benches/speed.py $(if $(DATA),--data $(DATA))
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

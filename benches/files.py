@@ -21,7 +21,7 @@ from rhodelta import plot
 from rhodelta.cli import main as command
 from rhodelta.io import read, write_csv, write_ndx
 from rhodelta.plot._report._content import page_content
-from timing import best_time, seconds, table, write_section
+from timing import best_time, seconds, table
 
 # The clusters that the figures show for each number of points.
 CLUSTERS = {150: 3, 5_000: 15, 100_000: 60}
@@ -146,32 +146,29 @@ def many_clusters(count: int, folder: Path) -> dict[str, str]:
     }
 
 
-def clusters() -> str:
+def clusters() -> None:
     counts = (1_000, 10_000)
     with tempfile.TemporaryDirectory() as scratch:
         times = [many_clusters(count, Path(scratch)) for count in counts]
     header = ["clusters of 20", *(f"{count:,}" for count in counts)]
-    return table(header, ([name, *(column[name] for column in times)] for name in times[0]))
+    table(header, ([name, *(column[name] for column in times)] for name in times[0]))
 
 
-def readers() -> str:
+def readers() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         formats = ["CSV with names", "TSV", "whitespace", ".xvg", "COLVAR", ".npy"]
-        tables = [
-            table(["rows x columns", *formats], read_by_shape(folder)),
-            table(["distance matrix", "CSV", "PHYLIP", "gmx rms"], read_matrices(folder)),
-            table(["other files", "time"], other_files(folder)),
-        ]
-    legend = "In brackets is the time over that of pandas or NumPy alone. Binary files are mapped."
-    return "\n\n".join([legend, *tables])
+        print("In brackets is the time over that of pandas or NumPy. Binary files are mapped.\n")
+        table(["rows x columns", *formats], read_by_shape(folder))
+        table(["distance matrix", "CSV", "PHYLIP", "gmx rms"], read_matrices(folder))
+        table(["other files", "time"], other_files(folder))
 
 
-def plots() -> str:
+def plots() -> None:
     times = [figure_times(n) for n in CLUSTERS]
     names = sorted(times[0], key=lambda name: name.split(",")[0])
     header = ["drawn and saved", *(f"{n:,} points, {k} clusters" for n, k in CLUSTERS.items())]
-    return table(header, ([name, *(column[name] for column in times)] for name in names))
+    table(header, ([name, *(column[name] for column in times)] for name in names))
 
 
 def apart(x: Any, y: Any, labels: np.ndarray) -> float:
@@ -182,7 +179,7 @@ def apart(x: Any, y: Any, labels: np.ndarray) -> float:
     )
 
 
-def planes(folder: Path) -> str:
+def planes(folder: Path) -> None:
     """How well the report's plane and two principal components keep the default clusters apart."""
 
     def rows() -> Rows:
@@ -197,10 +194,10 @@ def planes(folder: Path) -> str:
             yield [path.stem, *(f"{share:.2f}" for share in shares[-1])]
         yield ["mean", *(f"{share:.2f}" for share in np.mean(shares, axis=0))]
 
-    return table(["neighbours in the same cluster", "report", "principal components"], rows())
+    table(["neighbours in the same cluster", "report", "principal components"], rows())
 
 
-def reports() -> str:
+def reports() -> None:
     def rows() -> Rows:
         for n, d in ((5_000, 50), (1_000_000, 3)):
             X = data.blobs(n, d)[0]
@@ -208,7 +205,7 @@ def reports() -> str:
             time, page = best_time(partial(plot.report, model, X, names=names), patience=0.2)
             yield [f"{n:,} x {d}", seconds(time), f"{len(page.html.encode()) / 1e6:.1f} MB"]
 
-    return table(["report", "time", "size"], rows())
+    table(["report", "time", "size"], rows())
 
 
 def main() -> None:
@@ -216,15 +213,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--only", choices=parts)
-    choice.add_argument("--write-docs", action="store_true")
     choice.add_argument("--planes", type=Path, metavar="DATA", help="the folder that holds real/")
     options = parser.parse_args()
     if options.planes:
         planes(options.planes)
         return
-    text = "\n\n".join(part() for name, part in parts.items() if options.only in (None, name))
-    if options.write_docs:
-        write_section("files", text)
+    for name in [options.only] if options.only else parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
 """Real sizes beside the fastest peers, in one run: ``python benches/large.py [WORD ...]``.
 
-Words choose rows by their job or data. ``--write-docs`` rewrites the table in docs/benchmarks.md.
-It reads Debian's packages dataset-fashion-mnist and dict-gcide, and with ``--data DATA`` also the
-text embeddings in ``DATA/real``.
+Words choose rows by their job or data. It reads Debian's packages dataset-fashion-mnist and
+dict-gcide, and with ``--data DATA`` also the text embeddings in ``DATA/real``.
 """
 
 import argparse
@@ -21,7 +20,7 @@ import data
 import peers
 from quality import score
 from rhodelta import AutoPeaks, nearest_neighbors
-from timing import best_time, ratio, seconds, table, write_section
+from timing import best_time, ratio, seconds, table
 
 RECALL = 0.97
 FASHION = {
@@ -174,7 +173,6 @@ def main() -> None:
     parser.add_argument(
         "--agreement", action="store_true", help=agreement.__doc__.replace("%", "%%")
     )
-    parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     if options.agreement:
         table(["data", "approximate and exact", "two samples"], agreements(options.data))
@@ -185,9 +183,7 @@ def main() -> None:
         if not options.words or any(word in f"{row[0]} {row[1]}" for word in options.words)
     )
     header = ["job", "data", "time", "peer", "its time", "times faster", "goal", "check"]
-    text = table(header, map(line, chosen))
-    if options.write_docs:
-        write_section("large", text)
+    table(header, map(line, chosen))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reproduce the papers' tables: ``python benches/papers.py DATA/papers [--write-docs]``.
+"""Reproduce the papers' tables: ``python benches/papers.py DATA/papers``.
 
 The folder holds one ``.npz`` for each set, with ``X`` and ``labels``. The expected figures come
 from separate NumPy implementations of the definitions in docs/algorithms.md.
@@ -13,7 +13,7 @@ from sklearn.preprocessing import minmax_scale, scale
 
 import data
 from rhodelta import DPC, DPCTF, INSDPC, YACARE
-from timing import table, write_section
+from timing import table
 
 # The k for INSDPC, then the expected ARI of INSDPC and of DPC.
 PEAKS = {
@@ -119,12 +119,10 @@ def main(folder: Path) -> None:
         (["set", "YACARE: clusters, ARI, AMI", "expected"], _yacare_row, REORDERED),
         (["set", "DPCTF, stable", "DPCTF, paper"], _dpctf_row, TOPOLOGICAL),
     ]
-    parts = [table(header, (row(folder, name) for name in names)) for header, row, names in tables]
+    for header, row, names in tables:
+        table(header, (row(folder, name) for name in names))
     differences = "{:.1e} in density and {:.1e} in delta".format(*pydpc_differences(folder))
-    parts.append(f"On 1,500 points of toy, DPC differs from pydpc by at most {differences}.")
-    print(parts[-1])
-    if "--write-docs" in sys.argv:
-        write_section("papers", "\n\n".join(parts))
+    print(f"On 1,500 points of toy, DPC differs from pydpc by at most {differences}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Default quality beside the peers: ``python benches/quality.py DATA [--write-docs]``.
+"""Default quality beside the peers: ``python benches/quality.py DATA``.
 
 DATA holds ``suite/``, ``real/`` and ``papers/``, with one ``.npz`` of ``X`` and ``labels`` for each
 set. Words after DATA choose tables.
@@ -17,7 +17,7 @@ import data
 import families
 import peers
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks
-from timing import table, write_section
+from timing import table
 
 # Labels from the points and the true number of clusters, which only "(K)" methods look at.
 Method = Callable[[np.ndarray, int], np.ndarray]
@@ -136,7 +136,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("tables", nargs="*")
-    parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     header = ["method", "suite", "generated", "digits", "MNIST", "toy, plain ARI"]
@@ -149,9 +148,7 @@ def main() -> None:
         "growth": (["points", "worst of 10 seeds", "median", "best"], growth()),
     }
     for name in options.tables or tables:
-        text = table(*tables[name])
-        if options.write_docs:
-            write_section(name, text)
+        table(*tables[name])
 
 
 if __name__ == "__main__":

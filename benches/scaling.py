@@ -1,4 +1,4 @@
-"""Threads, size, memory, AVX2 and Ctrl-C: ``python benches/scaling.py [--write-docs]``.
+"""Threads, size, memory, AVX2 and Ctrl-C: ``python benches/scaling.py``.
 
 Each measurement runs in a new process, so that its peak memory is its own. Linux only.
 """
@@ -17,7 +17,7 @@ from unittest import mock
 
 import data
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks, nearest_neighbors
-from timing import best_time, seconds, table, write_section
+from timing import best_time, seconds, table
 
 MODELS = {
     "AutoPeaks()": AutoPeaks,
@@ -121,11 +121,9 @@ def main() -> None:
         "longest wait after Ctrl-C",
     ]
     third = ["`nearest_neighbors(X, 15)` on a Gaussian", "as chosen", "tree", "scan"]
-    text = "\n\n".join(
-        [table(header, threads()), table(second, growth()), table(third, handover())]
-    )
-    if "--write-docs" in sys.argv:
-        write_section("scaling", text)
+    table(header, threads())
+    table(second, growth())
+    table(third, handover())
 
 
 if __name__ == "__main__":

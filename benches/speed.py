@@ -1,7 +1,6 @@
 """Our calls beside their peers, in one run: ``python benches/speed.py [--data DATA] [WORD ...]``.
 
-Words choose rows by their call or shape. ``--write-docs`` rewrites the table in
-docs/benchmarks.md and the scaling plot. The MNIST rows need ``DATA/papers/mnist.npz``.
+Words choose rows by their call or shape. The MNIST rows need ``DATA/papers/mnist.npz``.
 """
 
 import argparse
@@ -20,7 +19,7 @@ import peers
 import rhodelta
 from quality import score
 from rhodelta import DPC, DPCTF, INSDPC, YACARE, AutoPeaks
-from timing import DOCS, best_time, ratio, seconds, table, write_section
+from timing import best_time, ratio, seconds, table
 
 PEERS = {
     "quitefastmst": peers.quitefastmst,
@@ -184,41 +183,10 @@ def measure(row: Row, folder: Path | None) -> list[str]:
     ]
 
 
-def scaling_plot(path: Path) -> None:
-    import matplotlib.pyplot as plt
-
-    calls = {
-        "AutoPeaks()": lambda X: AutoPeaks().fit(X),
-        "DPC(20)": lambda X: DPC(20).fit(X),
-        "INSDPC(20, n_neighbors=15)": lambda X: INSDPC(20, n_neighbors=15).fit(X),
-        "DPCTF(20)": lambda X: DPCTF(20).fit(X),
-        "YACARE()": lambda X: YACARE().fit(X),
-    }
-    rivals = {name: PEERS[name] for name in ("Genie", "hdbscan-rs", "scikit-learn HDBSCAN")}
-    figure, axes = plt.subplots(figsize=(7.5, 4.2), layout="constrained")
-    for name, call in (calls | rivals).items():
-        times = {}
-        for n in (1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000):
-            times[n] = best_time(partial(call, data.blobs(n, 2)[0]), patience=0.5)[0]
-            if times[n] > 1.2:
-                break
-        axes.loglog(
-            list(times),
-            list(times.values()),
-            "o-" if name in calls else "x--",
-            label=name,
-            markersize=4,
-        )
-    axes.set(xlabel="points (2 columns)", ylabel="seconds")
-    figure.legend(loc="outside right center", frameon=False, fontsize="small")
-    figure.savefig(path, dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--write-docs", action="store_true")
     options = parser.parse_args()
     rows = [
         row
@@ -227,10 +195,7 @@ def main() -> None:
         and (not options.words or any(word in f"{row.call} {row.shape}" for word in options.words))
     ]
     header = ["our call", "data", "time", "peer", "its time", "times faster", "goal", "check"]
-    text = table(header, (measure(row, options.data) for row in rows))
-    if options.write_docs:
-        write_section("speed", text)
-        scaling_plot(DOCS / "images" / "scaling.png")
+    table(header, (measure(row, options.data) for row in rows))
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(lines)
 
 
-def write_section(name: str, text: str, file: str = "benchmarks.md") -> None:
+def write_section(name: str, text: str, file: str) -> None:
     """Replace what lies between the two ``<!-- name -->`` marks in a page of the manual."""
     page, mark = DOCS / file, f"<!-- {name} -->"
     updated, found = re.subn(

@@ -60,6 +60,7 @@ def times(folder: Path, n_frames: int):
     read_plainly(structure, paths)
     plain, sparse = perf_counter() - start, n_frames // N_FITTED
     for options, estimator, stride in [
+        ("auto", rhodelta.AutoPeaks, 1),
         ("auto --dihedrals", rhodelta.AutoPeaks, 1),
         (f"yacare --dihedrals --fit-stride {sparse}", rhodelta.YACARE, sparse),
         (f"yacare --fit-stride {sparse}", rhodelta.YACARE, sparse),

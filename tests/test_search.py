@@ -36,6 +36,18 @@ def test_all_forms_of_the_matrix_agree(case):
     assert_array_equal(single, square.astype(np.float32), strict=True)
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"metric": "manhattan", "period": 3}, {"metric": "cosine"}]
+)
+def test_skipping_columns_of_zeros_changes_no_bit(options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 150)) * (rng.random((300, 150)) < np.linspace(0, 1, 150) ** 9)
+    whole = rhodelta.pairwise_distances(X, **options)
+    for _ in range(20):
+        few = rng.choice(len(X), 20, replace=False)
+        assert_array_equal(whole[np.ix_(few, few)], rhodelta.pairwise_distances(X[few], **options))
+
+
 def test_few_columns_give_scipys_bits():
     X = np.random.default_rng(0).normal(size=(200, 7)).round(1)
     assert_array_equal(rhodelta.pairwise_distances(X, condensed=True), pdist(X))

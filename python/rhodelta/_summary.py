@@ -17,6 +17,8 @@ from ._metrics import METRICS, canonical
 
 # Work is points squared times values per point: 7e9 is 1,500 frames of 1,000 atoms.
 _MOST_POINTS, _MOST_WORK = 20_000, 7e9
+# The best rotation of a pair of frames costs as much as this many values.
+_ROTATION = 200
 _FEWEST_PER_CLUSTER = 20
 _VALUES_PER_BLOCK = 2**22
 # The most clusters that a figure gives a row each, and that share one table of distances.
@@ -74,8 +76,9 @@ def row_size(X: Any) -> int:
     return max(1, int(X.size // X.shape[0]))
 
 
-def affordable(cost: int) -> int:
-    """Return among how many points all distances take about a second, at `cost` values each."""
+def affordable(X: Any, metric: str) -> int:
+    """Return among how many points all distances take about a second."""
+    cost = 1 if metric == "precomputed" else row_size(X) + _ROTATION * (metric == "rmsd")
     return min(_MOST_POINTS, int(np.sqrt(_MOST_WORK / cost)))
 
 
@@ -207,8 +210,7 @@ class _Sample:
     def __init__(self, model: Any, X: ArrayLike, labels: NDArray[np.intp], count: int) -> None:
         self.X, self.params = as_rows(X), metric_params(model)
         self.is_matrix = self.params["metric"] == "precomputed"
-        cost = 1 if self.is_matrix else row_size(self.X)
-        self.budget = affordable(cost)
+        self.budget = affordable(self.X, self.params["metric"])
         labels, self.cap = _thinned(labels, self.budget)
         self.sizes = np.bincount(labels + 1, minlength=count + 1)[1:]
         order = np.argsort(labels, kind="stable")[len(labels) - self.sizes.sum() :]

@@ -18,7 +18,6 @@ from .._summary import (
     distances_between,
     is_graph,
     nearest_among,
-    row_size,
     stratified,
 )
 from ._projection import classical_scaling
@@ -34,8 +33,7 @@ def tsne_plane(
     Each of the others lies beside the nearest of those landmarks. The labels only see to it that
     small clusters have landmarks: they do not pull clusters apart.
     """
-    is_matrix = params["metric"] == "precomputed"
-    most = min(_LANDMARKS, affordable(1 if is_matrix else row_size(X)))
+    most = min(_LANDMARKS, affordable(X, params["metric"]))
     chosen = stratified(labels[points], most)
     landmarks = points[chosen]
     if is_graph(X, params["metric"]):

@@ -21,6 +21,7 @@ mod sphere;
 mod table;
 mod tile;
 mod twins;
+mod used_columns;
 mod values;
 
 use std::ops::Deref;
@@ -323,11 +324,11 @@ impl Prepared {
         self.rows.as_ref().map_or(0, |rows| rows.1)
     }
 
-    /// Columns of a [`Tile`] whose coordinates stay in the second-level cache.
+    /// Columns of a [`Tile`]: few enough to stay in cache, and enough to repay converting a row.
     pub(crate) fn tile_side(&self) -> usize {
         match &self.source {
             Source::Vectors(_) | Source::Frames(_) => {
-                ((1 << 16) / self.columns() / 32).clamp(1, 8) * 32
+                ((1 << 17) / self.columns() / 32).clamp(1, 8) * 32
             }
             Source::Bits(_) => bits::PANEL,
             Source::Sparse(_) | Source::Matrix(_) => 256,

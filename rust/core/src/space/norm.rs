@@ -101,12 +101,15 @@ macro_rules! with_norm {
 pub(crate) use with_norm;
 
 /// Reduced distances from each of eight rows to the eight points of each panel.
+///
+/// Columns in which all of them are zero may be left out of `columns`, and change no bit.
 #[inline(always)]
 pub(crate) fn panels_to_rows<S: Simd, N: Norm, const P: usize>(
     simd: S,
     norm: N,
     mut panels: [&[Lanes]; P],
     rows: &[&[f64]; LANES],
+    columns: impl Iterator<Item = usize> + Clone,
 ) -> [[Vector<S>; LANES]; P] {
     let (dim, zero) = (panels[0].len(), Vector::splat(simd, 0.0));
     let mut sums = [[zero; LANES]; P];
@@ -120,7 +123,7 @@ pub(crate) fn panels_to_rows<S: Simd, N: Norm, const P: usize>(
         for panel in &mut panels {
             *panel = &panel[..dim];
         }
-        for column in 0..dim {
+        for column in columns.clone() {
             let mut values = [zero; P];
             for p in 0..P {
                 values[p] = panels[p][column].load(simd);

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use super::norm::{Measure, Norm, for_each_column, panels_to_rows, with_norm};
 use super::sphere;
 use super::table::{Reader, Table, Transform, with_buffer};
+use super::used_columns::UsedColumns;
 use super::values::{Number, Values, typed};
 use crate::error::require;
 use crate::simd::*;
@@ -182,18 +183,27 @@ impl Points<'_> {
 
     /// Writes the distances from each row to all points of the panels, row after row.
     pub(super) fn distances(&self, rows: &[u32], panels: &[Lanes], out: &mut [Lanes]) {
-        let width = panels.len() / self.dim;
+        let (width, mut used) =
+            (panels.len() / self.dim, UsedColumns::new(panels, self.dim, rows.len()));
         with_buffer(|buffer| {
             with_norm!(self, simd, norm => {
                 for (group, out) in rows.chunks(LANES).zip(out.chunks_mut(LANES * width)) {
                     let rows = self.rows(group, buffer);
+                    if let Some(used) = &mut used {
+                        used.set_rows(&rows);
+                        for first in 0..width {
+                            let columns = used.with_panel(first).iter().map(|&column| column as usize);
+                            self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), columns, out);
+                        }
+                        continue;
+                    }
                     // Two panels at once halve the loads, which otherwise limit the speed.
                     let paired = if is_wide(simd) && self.dim > LANES { width / 2 * 2 } else { 0 };
                     for first in (0..paired).step_by(2) {
-                        self.fill::<_, _, 2>(simd, norm, &rows, panels, first, out);
+                        self.fill::<_, _, 2>(simd, norm, &rows, (panels, first), 0..self.dim, out);
                     }
                     for first in paired..width {
-                        self.fill::<_, _, 1>(simd, norm, &rows, panels, first, out);
+                        self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), 0..self.dim, out);
                     }
                 }
             })
@@ -207,15 +217,15 @@ impl Points<'_> {
         simd: S,
         norm: N,
         rows: &[&[f64]; LANES],
-        panels: &[Lanes],
-        first: usize,
+        (panels, first): (&[Lanes], usize),
+        columns: impl Iterator<Item = usize> + Clone,
         out: &mut [Lanes],
     ) {
         let (width, mut chosen) = (panels.len() / self.dim, [panels; P]);
         for p in 0..P {
             chosen[p] = &panels[(first + p) * self.dim..][..self.dim];
         }
-        let reduced = panels_to_rows(simd, norm, chosen, rows);
+        let reduced = panels_to_rows(simd, norm, chosen, rows, columns);
         for r in 0..LANES {
             for p in 0..P {
                 if let Some(out) = out.get_mut(r * width + first + p) {

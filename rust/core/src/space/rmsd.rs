@@ -129,13 +129,26 @@ fn covariance<S: Simd>(simd: S, panel: &[Lanes], row: &[f64]) -> Covariance<Vect
     if is_wide(simd) {
         return covariances::<S, Vector<S>, 1>(simd, panel, 0, [row])[0];
     }
-    let [low] = covariances::<S, f64x4<S>, 1>(simd, panel, 0, [row]);
-    let [high] = covariances::<S, f64x4<S>, 1>(simd, panel, 4, [row]);
+    let (low, high) = (half_covariance(simd, panel, 0, row), half_covariance(simd, panel, 4, row));
     let mut whole = [[Vector::splat(simd, 0.0); 3]; 3];
     for i in 0..9 {
         whole[i / 3][i % 3] = low[i / 3][i % 3].combine(high[i / 3][i % 3]);
     }
     whole
+}
+
+/// A call of its own, since the caller's live values would push the sums out of the registers.
+#[inline(never)]
+fn half_covariance<S: Simd>(
+    simd: S,
+    panel: &[Lanes],
+    first: usize,
+    row: &[f64],
+) -> Covariance<f64x4<S>> {
+    simd.vectorize(
+        #[inline(always)]
+        || covariances::<S, f64x4<S>, 1>(simd, panel, first & 4, [row])[0],
+    )
 }
 
 /// The covariances of each row with the panel's frames from the lane `first` on.
