@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. Python 3.11+ and Rust 1.89+ must be installed.
+# Each target sets up what it needs in .venv. Python 3.14 and Rust 1.100 must be installed.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -11,7 +11,7 @@ DATA ?=
 demo: $(VENV)/.built
 	$(BIN)/python examples/demo.py
 
-test: $(VENV)/.built $(VENV)/.extra-test
+test: $(VENV)/.built $(VENV)/.extra-test $(VENV)/.gensim
 	cargo test --locked -p rhodelta-core
 	$(BIN)/python -m pytest
 
@@ -33,7 +33,9 @@ lint: $(VENV)/.built $(VENV)/.extra-test $(VENV)/.extra-lint
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml rhodelta._core
 
-bench: $(VENV)/.built $(VENV)/.extra-bench
+# hdbscan-rs builds on Python 3.14 only with this.
+bench: export PYO3_USE_ABI3_FORWARD_COMPATIBILITY = 1
+bench: $(VENV)/.built $(VENV)/.extra-bench $(VENV)/.gensim
 	$(BIN)/python benches/speed.py $(if $(DATA),--data $(DATA))
 
 $(BIN)/python:
@@ -41,6 +43,10 @@ $(BIN)/python:
 
 $(VENV)/.built: $(SOURCES) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet .
+	touch $@
+
+$(VENV)/.gensim: | $(BIN)/python
+	.ci/install-gensim $(BIN)/python
 	touch $@
 
 $(VENV)/.extra-%: pyproject.toml | $(VENV)/.built

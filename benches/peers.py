@@ -114,7 +114,7 @@ def evoc_layers(X: np.ndarray, seed: int | None = 0) -> list[np.ndarray]:
 
     try:
         model = evoc.EVoC(random_state=seed).fit(np.asarray(X, np.float32))
-    except (ValueError, IndexError, ZeroDivisionError):
+    except ValueError, IndexError, ZeroDivisionError:
         return [np.zeros(len(X), int)]
     return [model.labels_, *model.cluster_layers_]
 

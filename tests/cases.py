@@ -3,9 +3,11 @@
 import os
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
@@ -22,6 +24,8 @@ SPARSE_METRICS = tuple(
     f"sparse {metric}" for metric in ("euclidean", "manhattan", "cosine", "jaccard", "hamming")
 )
 ALL_METRICS = (*VECTOR_METRICS, "rmsd", "jaccard", "hamming", *SPARSE_METRICS)
+
+needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="run .ci/install-gensim")
 
 
 @contextmanager

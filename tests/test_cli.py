@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_blobs
 
 import rhodelta
+from cases import needs_gensim
 from molecules import write_run
 from rhodelta.cli import _arguments, _results, main
 
@@ -85,8 +86,8 @@ def files(folder="out"):
          {"n_clusters": 4, "kernel": "cutoff", "cutoff": 1, "halo": True}),
         ("insdpc -k 5 --n-neighbors 8 --metric manhattan", "INSDPC",
          {"n_clusters": 5, "n_neighbors": 8, "metric": "manhattan"}),
-        ("dpctf -k 3 --topology paper --n-walks 2", "DPCTF",
-         {"n_clusters": 3, "topology": "paper", "n_walks": 2}),
+        pytest.param("dpctf -k 3 --topology paper --n-walks 2", "DPCTF",
+         {"n_clusters": 3, "topology": "paper", "n_walks": 2}, marks=needs_gensim),
         ("yacare --stencil 4% --min-cluster-size 6 --merge none --expand inf", "YACARE",
          {"stencil": 0.04, "min_cluster_size": 6, "merge": None, "expand": np.inf}),
         ("yacare --starts 3,9 --expand none", "YACARE", {"starts": [3, 9], "expand": None}),

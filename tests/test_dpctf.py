@@ -15,7 +15,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import papers
-from cases import VECTOR_METRICS, blobs, cases, searching
+from cases import VECTOR_METRICS, blobs, cases, needs_gensim, searching
 from reference import topology as reference
 from reference.distances import distinct, first_twins
 from rhodelta import DPC, DPCTF, _core
@@ -91,13 +91,10 @@ def test_c_means(case, n_clusters, fuzzifier):
     assert_allclose(found, reference.c_means(features, centers, fuzzifier, 1e-3, 6), atol=1e-4)
 
 
-@settings(max_examples=25)
-@given(
-    cases(metrics=VECTOR_METRICS, matrices=False),
-    st.sampled_from(["stable", "paper"]),
-    st.integers(1, 4),
-)
-def test_labels_are_dpc_on_the_appended_features(case, topology, n_clusters):
+@pytest.mark.parametrize("topology", ["stable", pytest.param("paper", marks=needs_gensim)])
+@settings(max_examples=15)
+@given(cases(metrics=VECTOR_METRICS, matrices=False), st.integers(1, 4))
+def test_labels_are_dpc_on_the_appended_features(topology, case, n_clusters):
     twins = first_twins(case.D)
     n_clusters = min(n_clusters, len(set(twins)))
     model = case.fit(DPCTF, n_clusters=n_clusters, topology=topology, n_walks=1)
@@ -121,6 +118,7 @@ def test_moons_at_any_seed_and_scale(unit):
         assert adjusted_rand_score(truth, DPCTF(2, random_state=seed).fit_predict(X * unit)) == 1
 
 
+@needs_gensim
 def test_paper_topology_appends_the_dimensions_asked_for():
     X, _ = blobs(2, 30, 2)
     assert DPCTF(2, topology="paper").fit(X).embedding_.shape == (60, 1)
@@ -171,5 +169,5 @@ def test_only_the_papers_topology_needs_gensim(monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim", None)
     X, truth = blobs(2, 30, 2)
     assert adjusted_rand_score(truth, DPCTF().fit_predict(X)) == 1
-    with pytest.raises(ImportError, match=r"needs gensim.*deepwalk"):
+    with pytest.raises(ImportError, match=r"needs gensim.*install-gensim"):
         DPCTF(topology="paper").fit(X)

@@ -1,7 +1,5 @@
 """Count classes against clusters and match them, at a cost that grows with the points alone."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

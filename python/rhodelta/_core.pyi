@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import ClassVar, Self, TypeAlias, final
+from typing import ClassVar, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from ._types import (
     TreeCut,
 )
 
-_Int32s: TypeAlias = NDArray[np.int32]
+type _Int32s = NDArray[np.int32]
 
 __all__ = [
     "DIAGONAL_ROUNDING",

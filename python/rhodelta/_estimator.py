@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self
 
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
@@ -16,15 +16,12 @@ from ._source import SEARCHES, Source
 from ._types import Arrays, Clusters, Integers, NewPoints
 
 
-class _Fit(Protocol):
+class EngineFit(Protocol):
     def __new__(cls, arrays: Arrays) -> Self: ...
     def arrays(self) -> Arrays: ...
 
 
-Fit = TypeVar("Fit", bound=_Fit)
-
-
-class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc]
+class Clusterer[Fit: EngineFit](ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """A fit is a costly `_search` followed by a cheap `_cut`, which `recut` repeats."""
 
     _engine: type[Fit]
@@ -185,7 +182,7 @@ class Clusterer(ClusterMixin, BaseEstimator, Generic[Fit]):  # type: ignore[misc
         raise NotImplementedError
 
 
-class WeightedClusterer(Clusterer[Fit]):
+class WeightedClusterer[Fit: EngineFit](Clusterer[Fit]):
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster X, which is never changed.
 

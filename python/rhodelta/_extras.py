@@ -1,7 +1,5 @@
 """Optional dependencies, with a message that says how to get them."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from types import ModuleType
 
@@ -14,6 +12,8 @@ _EXTRAS = {
     "MDAnalysis": ("md", "Reading and writing trajectories"),
     "gensim": ("deepwalk", 'DPCTF(topology="paper")'),
 }
+# pip alone cannot build these on Python 3.14.
+_WITHOUT_WHEEL = {"gensim": ("conda install -c conda-forge gensim", ".ci/install-gensim python")}
 
 
 def require(module: str) -> ModuleType:
@@ -25,9 +25,12 @@ def require(module: str) -> ModuleType:
     except ModuleNotFoundError as error:
         if error.name != package:
             raise
+        commands = _WITHOUT_WHEEL.get(
+            package, (f"pip install {package}", f'pip install ".[{extra}]"')
+        )
         raise ModuleNotFoundError(
-            f"{purpose} needs {package}: run `pip install {package}`, "
-            f'or `pip install ".[{extra}]"` in a checkout of rhodelta',
+            f"{purpose} needs {package}: run `{commands[0]}`, "
+            f"or `{commands[1]}` in a checkout of rhodelta",
             name=package,
         ) from None
     return import_module(module)

@@ -102,7 +102,7 @@ def shared_neighbors(
     period: ArrayLike | None = None,
     atom_weights: ArrayLike | None = None,
     n_jobs: int | None = None,
-) -> "csr_matrix[np.int32]":
+) -> csr_matrix[np.int32]:
     """Count the points that each two lists of `nearest_neighbors` have in common.
 
     Returns
@@ -124,7 +124,7 @@ def ins_similarity(
     period: ArrayLike | None = None,
     atom_weights: ArrayLike | None = None,
     n_jobs: int | None = None,
-) -> "csr_matrix[np.float64]":
+) -> csr_matrix[np.float64]:
     """Compute INSDPC's similarity: shared neighbours over the mean distance between two lists.
 
     Returns

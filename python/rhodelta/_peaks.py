@@ -5,13 +5,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _checks
-from ._estimator import Clusterer, Fit
+from ._estimator import Clusterer, EngineFit
 from ._types import Arrays, Centers, Integers, Reals
 
 _WAYS = (("n_clusters",), ("centers",), ("min_density", "min_delta"))
 
 
-class PeakClusterer(Clusterer[Fit]):
+class PeakClusterer[Fit: EngineFit](Clusterer[Fit]):
     """Centres come from a count, a list, thresholds or, given none of these, from the data."""
 
     n_clusters: int | None

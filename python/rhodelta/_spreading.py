@@ -3,14 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from . import _core
 from ._running import thread_count
 from ._source import Source
-
-Part = TypeVar("Part")
-Outcome = TypeVar("Outcome")
 
 _ATTEMPTS = 3
 
@@ -46,7 +43,7 @@ def task_runner() -> _core.Runner:
     return _core.Runner(thread_count(None) // (worker.state.nthreads if worker else 1))
 
 
-def _on_worker(
+def _on_worker[Part, Outcome](
     part: Part, task: Callable[[_core.Runner, _core.Data, Part], Outcome], source: Source
 ) -> Outcome:
     runner = task_runner()
@@ -65,7 +62,7 @@ def _keeping_replicas(client: Any) -> Iterator[None]:
             client.amm.start()
 
 
-def spread(
+def spread[Part, Outcome](
     client: Any,
     task: Callable[[_core.Runner, _core.Data, Part], Outcome],
     source: Source,

@@ -1,7 +1,5 @@
 """What figures and reports need from a fitted model, at a cost that is bounded for any input."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Cluster the cells of an AnnData object, in the manner of scanpy's tools."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -49,8 +49,8 @@ class Kinetics:
 
     visits: NDArray[np.intp]
     lifetimes: NDArray[np.float64]
-    transitions: "csr_array[np.intp]"
-    rates: "csr_array[np.float64]"
+    transitions: csr_array[np.intp]
+    rates: csr_array[np.float64]
     overlap: float
 
     @property

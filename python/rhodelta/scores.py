@@ -1,7 +1,5 @@
 """Compare a clustering with known labels."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

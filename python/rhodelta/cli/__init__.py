@@ -1,7 +1,5 @@
 """The ``rhodelta`` command. Nothing heavy is imported until the arguments have been parsed."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading

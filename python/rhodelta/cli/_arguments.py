@@ -1,7 +1,5 @@
 """The command's options. They are the keywords of the estimators and of `read`, with dashes."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import re

@@ -1,7 +1,5 @@
 """Print without letting the terminal, or what is printed, spoil a run."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

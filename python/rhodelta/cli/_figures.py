@@ -1,7 +1,5 @@
 """The figures of a run."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Fit the estimator, on all the points or on every Nth, and label them all."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Put results in place all together, or not at all, and replace only what an earlier run wrote."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -94,7 +92,7 @@ class Folder:
             ours = {"version", "method", "n_clusters"} <= set(summary)
             ours &= summary.get("format", 1) <= SUMMARY_FORMAT
             listed = set(filter(_RESULT.fullmatch, summary["files"])) if ours else set()
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             return set()
         if listed and not self._overwrite:
             raise ValueError(

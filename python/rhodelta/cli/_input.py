@@ -1,7 +1,5 @@
 """Turn the command's arguments into points to cluster."""
 
-from __future__ import annotations
-
 import re
 from argparse import Namespace
 from dataclasses import dataclass, replace

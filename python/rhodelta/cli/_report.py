@@ -1,7 +1,5 @@
 """What the command prints about its clusters."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

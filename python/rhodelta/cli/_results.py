@@ -1,7 +1,5 @@
 """The tables, structures and summary of a run."""
 
-from __future__ import annotations
-
 import json
 from argparse import Namespace
 from typing import Any

@@ -1,7 +1,5 @@
 """One run of the command: read, fit, write, report."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from itertools import chain

@@ -152,7 +152,7 @@ class Cells:
                     compression=None,
                     **_EXACT,
                 )
-        except (pd.errors.ParserError, pd.errors.ParserWarning):
+        except pd.errors.ParserError, pd.errors.ParserWarning:
             raise ReadError(*STRAY_QUOTE, line=self._check_rows()) from None
         if (quoted and len(frame) < n_lines) or (spare and frame.iloc[:, width:].count().any()):
             self._check_rows()

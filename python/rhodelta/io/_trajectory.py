@@ -132,7 +132,7 @@ class Trajectory:
         """
         write_frames(path, [(self, frame) for frame in np.atleast_1d(frames)], select)
 
-    def visit(self, frames: Sequence[int], atoms: Any) -> Generator[Any, None, None]:
+    def visit(self, frames: Sequence[int], atoms: Any) -> Generator[Any]:
         """Move the universe to each of these of its frames, and yield the time step."""
         # Given a slice, MDAnalysis reads on without seeking.
         wanted = slice(frames.start, None, frames.step) if isinstance(frames, range) else frames

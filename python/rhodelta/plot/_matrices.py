@@ -1,7 +1,5 @@
 """Figures that are matrices: of points, of clusters, and of clusters against known classes."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

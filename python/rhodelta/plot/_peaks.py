@@ -1,7 +1,5 @@
 """The decision graph of the density peak methods."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

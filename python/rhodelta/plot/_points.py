@@ -1,7 +1,5 @@
 """Every point in its cluster's colour, in a plane."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Lay points out in a plane, whatever their metric."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The populations of states, and the free energy surface on which they lie."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """How YACARE cut its ordering into clusters."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the figures share: axes, colours, dots and cluster numbers."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import matplotlib as mpl

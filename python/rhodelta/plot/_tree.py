@@ -1,7 +1,5 @@
 """The tree in which AutoPeaks joins its basins."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A plane that keeps neighbours together, at a cost that is bounded for any input."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Axes that name their units, and show angles in degrees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple

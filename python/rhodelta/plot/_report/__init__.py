@@ -1,7 +1,5 @@
 """One interactive page about a clustering, on plotly.js."""
 
-from __future__ import annotations
-
 import html
 import json
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Choose the points that the page holds, and say what it shows of them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The decision graph of a page that holds only some of the points."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

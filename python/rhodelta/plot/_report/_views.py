@@ -1,7 +1,5 @@
 """The labellings that the page switches between, each with its table and its branches."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

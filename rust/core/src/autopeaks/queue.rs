@@ -55,7 +55,7 @@ impl<T: Copy + Ord> Queue<T> {
 
 #[cfg(test)]
 mod tests {
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
 

@@ -1,6 +1,6 @@
 //! The radius graph, and uniform random walks on it.
 
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::error::require;

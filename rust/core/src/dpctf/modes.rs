@@ -1,7 +1,7 @@
 //! The slowest modes of the random walk on a graph, by subspace iteration.
 
 use nalgebra::SMatrix;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::graph::Graph;

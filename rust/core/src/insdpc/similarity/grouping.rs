@@ -122,7 +122,7 @@ fn around_hubs(sharing: &Sharing, job: &Job) -> Result<Rows<u32>> {
 mod tests {
     use std::sync::Mutex;
 
-    use rand::{Rng, SeedableRng};
+    use rand::{RngExt, SeedableRng};
 
     use super::super::{method::Method, sharing::Row, sweep::Halves};
     use super::*;

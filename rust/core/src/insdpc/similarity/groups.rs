@@ -117,7 +117,7 @@ fn sum_distances(tile: &Tile, lists: &[&[u32]; LANES], by_lane: &mut [Lanes], ou
         sums.fill(Lanes::default());
         add_rows(sums, list.iter().map(|&neighbor| tile.lanes(neighbor as usize)));
     }
-    vectorized!(simd => for (at, out) in out.chunks_exact_mut(LANES).take(width).enumerate() {
+    vectorized!(simd => for (at, out) in out.as_chunks_mut::<LANES>().0.iter_mut().take(width).enumerate() {
         let mut block = [Vector::splat(simd, 0.0); LANES];
         for lane in 0..LANES {
             block[lane] = by_lane[lane * width + at].load(simd);

@@ -60,7 +60,9 @@ impl Halves {
                 // A longer list starts with the shorter, whose sums are at hand.
                 let tasks = summed.chunks_mut(256 * WIDTH).enumerate();
                 job.share(tasks, no_scratch, |(), (task, out)| {
-                    for (out, position) in out.chunks_exact_mut(WIDTH).zip(256 * task..) {
+                    for (out, position) in
+                        out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(256 * task..)
+                    {
                         if added == 0 {
                             out.fill(Lanes::default());
                         }
@@ -142,11 +144,11 @@ impl Halves {
                 let (others, shared) = counter.count(sharing.list(position), &sharing.listed_by);
                 memory::lengthen(ins, others.len().next_multiple_of(LANES))?;
                 let parts = others.chunks(LANES).zip(shared.chunks(LANES));
-                vectorized!(simd => for ((others, shared), ins) in parts.zip(ins.chunks_exact_mut(LANES)) {
+                vectorized!(simd => for ((others, shared), ins) in parts.zip(ins.as_chunks_mut::<LANES>().0) {
                     let last = others.len() - 1;
                     let shared = Vector::from_fn(simd, |lane| shared[lane.min(last)].into());
                     let sums = Vector::from_fn(simd, |lane| whole[others[lane.min(last)] as usize]);
-                    sharing.ins(shared, sums).store_slice(ins);
+                    *ins = sharing.ins(shared, sums).to_array();
                 });
                 let ins = &ins[..others.len()];
                 let total = others.iter().zip(ins).map(|(&i, ins)| sharing.weight(i) * ins).sum();
@@ -172,7 +174,7 @@ fn measure_below(
     };
     job.share(out.chunks_mut(STRIP * WIDTH).zip(rows.chunks(STRIP)), tile, |tile, (out, rows)| {
         tile.fill(space, rows);
-        for (r, out) in out.chunks_exact_mut(WIDTH).enumerate() {
+        for (r, out) in out.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
             out[..tile.width()].copy_from_slice(tile.lanes(r));
             let out: &mut [f64] = bytemuck::cast_slice_mut(out);
             out[((rows[r] - columns[0]) as usize).min(STRIP)..].fill(0.0);
