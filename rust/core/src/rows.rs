@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::job::{no_scratch, spans};
-use crate::{Job, Result, memory};
+use crate::{Error, Job, Result, memory};
 
 /// Rows of unequal length, stored end to end as in a CSR matrix.
 #[derive(Debug, Clone)]
@@ -71,6 +71,40 @@ impl<T: bytemuck::Zeroable + Send> Rows<T> {
             }
             Ok(())
         })
+    }
+}
+
+impl<T: bytemuck::Zeroable + Copy + Send + Sync> Rows<T> {
+    /// Rows of unknown lengths: `find(scratch, row number, empty list)` fills each, in parallel.
+    pub(crate) fn collect<S>(
+        count: usize,
+        job: &Job,
+        scratch: impl Fn() -> Result<S> + Sync,
+        find: impl Fn(&mut S, usize, &mut Vec<T>) + Sync,
+    ) -> Result<Self> {
+        const TASK: usize = 64;
+        let mut lengths = memory::zeros::<usize>(count)?;
+        let mut parts = memory::filled(count.div_ceil(TASK), Vec::new())?;
+        let tasks = parts.iter_mut().zip(lengths.chunks_mut(TASK)).zip(spans(count, TASK));
+        let scratch = || Ok((scratch()?, Vec::new(), Vec::new()));
+        job.share(tasks, scratch, |(scratch, found, all), ((part, lengths), rows)| {
+            all.clear();
+            for (length, row) in lengths.iter_mut().zip(rows) {
+                find(scratch, row, found);
+                *length = found.len();
+                memory::reserve(all, found.len())?;
+                all.append(found);
+            }
+            part.try_reserve_exact(all.len())
+                .map_err(|_| Error::OutOfMemory(size_of_val(&all[..]) as u128))?;
+            part.extend_from_slice(all);
+            Ok(())
+        })?;
+        let mut rows = Self::zeroed(lengths.into_iter())?;
+        for (part, &start) in parts.iter().zip(rows.starts.iter().step_by(TASK)) {
+            rows.items[start..][..part.len()].copy_from_slice(part);
+        }
+        Ok(rows)
     }
 }
 

@@ -55,7 +55,7 @@ pub(super) fn joint_size(a: f64, b: f64) -> f64 {
 }
 
 /// The edges between a group and another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Border {
     pub other: u32,
     /// The two basins that touch most firmly across it, and the weight between those.
@@ -70,11 +70,22 @@ pub(super) struct Border {
 }
 
 impl Border {
+    /// From one basin to another, with no edges yet.
+    pub fn empty(own: u32, other: u32) -> Self {
+        let contact = [own.min(other), own.max(other)];
+        Self { other, contact, saddle: f64::NEG_INFINITY, ..bytemuck::Zeroable::zeroed() }
+    }
+
+    #[inline(always)]
+    pub fn add_edges(&mut self, cut: f64, fine_sum: f64, saddle: f64) {
+        self.cut += cut;
+        self.fine_sum += fine_sum;
+        self.saddle = if saddle > self.saddle { saddle } else { self.saddle };
+    }
+
     #[inline(always)]
     fn add(&mut self, more: &Self) {
-        self.cut += more.cut;
-        self.fine_sum += more.fine_sum;
-        self.saddle = if more.saddle > self.saddle { more.saddle } else { self.saddle };
+        self.add_edges(more.cut, more.fine_sum, more.saddle);
         if more.contact_cut > self.contact_cut {
             (self.contact, self.contact_cut) = (more.contact, more.contact_cut);
         }
@@ -111,11 +122,6 @@ impl Gatherer {
             }
             place => self.found[*place as usize - 1].add(&border),
         }
-    }
-
-    /// The sums so far.
-    pub fn found(&mut self) -> &mut [Border] {
-        &mut self.found
     }
 
     /// Hands over the sums, and starts afresh.
