@@ -110,7 +110,8 @@ impl Chart<'_> {
         });
     }
 
-    /// Writes the offset of a point from a centre, and returns its squared length and largest entry.
+    /// Writes the offset of a point from a centre. Returns the sum of its squares in each lane, and
+    /// its largest entry.
     #[inline(always)]
     pub fn offset<S: Simd>(
         &self,
@@ -118,7 +119,7 @@ impl Chart<'_> {
         point: &[Wide],
         centre: &[Wide],
         out: &mut [Wide],
-    ) -> [f32; 2] {
+    ) -> (f32x16<S>, f32) {
         let zero = f32x16::splat(simd, 0.0);
         let mut sizes = [zero; 2];
         match &self.shape {
@@ -173,7 +174,7 @@ impl Chart<'_> {
                 }
             }
         }
-        [sizes[0].reduce_sum(), sizes[1].reduce_max()]
+        (sizes[0], sizes[1].reduce_max())
     }
 
     /// Some points as plain rows, with a metric that measures the lengths of their offsets.

@@ -2,12 +2,9 @@
 
 use fearless_simd::{f32x16, i32x16};
 
-use super::product::{Line, QUERIES, QUERY_RANGE, Sums, multiply};
+use super::product::{BIAS, HALF_LENGTH, Line, QUERIES, QUERY_RANGE, Sums, multiply};
 use crate::simd::*;
 use crate::space::Chart;
-
-/// A point's bytes are this plus its rounded offset.
-const BIAS: f32 = 128.0;
 
 /// The bytes of some points, sixteen to a panel. Each panel ends with two more lines: the points'
 /// squared lengths, and the sizes of their steps.
@@ -75,8 +72,8 @@ impl Coder {
         self.offset.resize(chart.width, Wide::default());
         self.bytes.resize(chart.width, [0; WIDE]);
         vectorized!(simd => for (i, point) in points.enumerate() {
-            let [square, largest] = chart.offset(simd, point, centre, &mut self.offset);
-            (squares[i], steps[i]) = (square, round(&self.offset, largest, BIAS - 1.0, BIAS, &mut self.bytes).0);
+            let sizes = chart.offset(simd, point, centre, &mut self.offset);
+            (squares[i], steps[i], _) = round(&self.offset, sizes, i8::MAX.into(), BIAS.into(), &mut self.bytes);
             for (line, &group) in lines[i / WIDE * depth..].iter_mut().zip(bytemuck::cast_slice(&self.bytes)) {
                 line.0[i % WIDE] = group;
             }
@@ -106,14 +103,13 @@ impl Coder {
             for ((&query, bytes), rounded) in
                 batch.iter().zip(self.bytes.chunks_exact_mut(width)).zip(&mut rounded)
             {
-                let [square, largest] = chart.offset(
+                let sizes = chart.offset(
                     simd,
                     &points[query as usize * width..][..width],
                     centre,
                     &mut self.offset,
                 );
-                let (step, total) = round(&self.offset, largest, QUERY_RANGE, 0.0, bytes);
-                *rounded = (square, step, total);
+                *rounded = round(&self.offset, sizes, QUERY_RANGE, 0.0, bytes);
             }
             let bytes = bytemuck::cast_slice(&self.bytes);
             multiply(
@@ -132,7 +128,7 @@ impl Coder {
                     self.scores.iter_mut().zip(sums).zip(theirs)
                 {
                     let product: f32x16<S> = (i32x16::load_array_ref(simd, &sums.0)
-                        - total.wrapping_mul(BIAS as i32))
+                        - total.wrapping_mul(BIAS.into()))
                     .to_float();
                     *score = Wide(
                         (product * (-2.0 * step))
@@ -146,18 +142,25 @@ impl Coder {
     }
 }
 
-/// Rounds an offset to bytes within `range` of `bias`. Returns the size of a step, and their sum.
+/// Rounds an offset to bytes within `range` of `bias`, and within [`HALF_LENGTH`]. Returns its
+/// squared length, the size of a step, and the sum of the bytes.
 #[inline(always)]
-fn round(
+fn round<S: Simd>(
     offset: &[Wide],
-    largest: f32,
+    (squares, largest): (f32x16<S>, f32),
     range: f32,
     bias: f32,
     out: &mut [[u8; WIDE]],
-) -> (f32, i32) {
+) -> (f32, f32, i32) {
     // Added to a small float, this leaves its nearest whole number in the low bits.
     const ROUNDER: f32 = (3 << 22) as f32;
-    let step = (largest / range).max(f32::MIN_POSITIVE);
+    let (low, high) = squares.split();
+    let (low, high) = (low + high).split();
+    let [a, b, c, d] = (low + high).to_array();
+    // Rounding adds at most a half to each entry, and at most doubles it.
+    let added = ((WIDE / 2 * offset.len()) as f32).sqrt() / 2.0;
+    let length = (HALF_LENGTH - added).max(HALF_LENGTH / 2.0);
+    let step = (largest / range).max((a + b).max(c + d).sqrt() / length).max(f32::MIN_POSITIVE);
     let (scale, mut total) = (step.recip(), 0i32);
     // A plain loop, which the compiler narrows better than it does lanes of a vector.
     for (out, value) in
@@ -167,6 +170,7 @@ fn round(
         (*out, total) = (whole as u8, total.wrapping_add(whole as i32));
     }
     (
+        (a + b) + (c + d),
         step,
         total.wrapping_sub((ROUNDER.to_bits() as i32).wrapping_mul((WIDE * offset.len()) as i32)),
     )

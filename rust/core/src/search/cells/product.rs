@@ -16,6 +16,11 @@ pub(super) struct Sums(pub [i32; WIDE]);
 pub(super) const QUERIES: usize = 8;
 /// A query's bytes stay within this, so that AVX2's sums of two products cannot overflow.
 pub(super) const QUERY_RANGE: f32 = 63.0;
+/// A point's bytes are this plus its rounded offset.
+pub(super) const BIAS: u8 = 128;
+/// The first two bytes of every group make one *half* of a point or query, and the last two the
+/// other. Without the bias no half is longer than this, so its whole product fits in 16 bits.
+pub(super) const HALF_LENGTH: f32 = 181.0;
 
 /// Fills a row of `out` for each query. A *panel* is `depth` lines, and a query `depth` groups.
 ///
@@ -79,7 +84,7 @@ mod x86 {
 
     use bytemuck::cast;
 
-    use super::{Line, Sums};
+    use super::{BIAS, Line, Sums};
 
     #[inline(always)]
     fn load_next(ahead: &mut Iter<Line>) {
@@ -128,6 +133,7 @@ mod x86 {
     );
 
     fearless_simd::kernel!(
+        /// Sums in 16 bits take half the multiplications. They wrap, but end in range.
         pub(super) fn narrow<const R: usize>(
             simd: Avx2,
             panels: &[Line],
@@ -138,25 +144,47 @@ mod x86 {
         ) {
             let (count, ones) = (panels.len() / depth, _mm256_set1_epi16(1));
             let mut rows = [&queries[..depth]; R];
+            // What the bias adds to each half's product, which is taken off first and put back last.
+            let (mut starts, mut biases) = ([0; R], [0; R]);
             for r in 0..R {
                 rows[r] = &queries[r * depth..][..depth];
+                let mut totals = _mm256_setzero_si256();
+                for groups in rows[r].as_chunks::<4>().0 {
+                    let bytes = _mm256_cvtepi8_epi16(cast(*groups));
+                    totals = _mm256_add_epi32(totals, _mm256_madd_epi16(bytes, ones));
+                }
+                let totals: [[i32; 2]; 4] = cast(totals);
+                let bias = |half: usize| {
+                    totals.iter().map(|pair| pair[half]).sum::<i32>().wrapping_mul(BIAS.into())
+                };
+                starts[r] = cast([bias(0).wrapping_neg() as i16, bias(1).wrapping_neg() as i16]);
+                biases[r] = bias(0).wrapping_add(bias(1));
             }
             for number in 0..count {
                 let panel = &panels[number * depth..][..depth];
-                let mut sums = [[_mm256_setzero_si256(); 2]; R];
+                let mut sums = [[ones; 2]; R];
+                for r in 0..R {
+                    sums[r] = [_mm256_set1_epi32(starts[r]); 2];
+                }
+                // The loop has no time to spare for a branch, so it may load a few lines too many.
+                let next = if ahead.len() == 0 { panel } else { ahead.as_slice() }.as_ptr();
+                ahead.nth(depth - 1);
                 for at in 0..depth {
-                    load_next(ahead);
-                    let halves: [__m256i; 2] = cast(panel[at]);
+                    crate::memory::prefetch_far(next.wrapping_add(at));
+                    let sides: [__m256i; 2] = cast(panel[at]);
                     for r in 0..R {
                         let group = _mm256_set1_epi32(cast(rows[r][at]));
-                        for half in 0..2 {
-                            let products =
-                                _mm256_madd_epi16(_mm256_maddubs_epi16(halves[half], group), ones);
-                            sums[r][half] = _mm256_add_epi32(sums[r][half], products);
+                        for side in 0..2 {
+                            let products = _mm256_maddubs_epi16(sides[side], group);
+                            sums[r][side] = _mm256_add_epi16(sums[r][side], products);
                         }
                     }
                 }
                 for r in 0..R {
+                    for sums in &mut sums[r] {
+                        let whole = _mm256_madd_epi16(*sums, ones);
+                        *sums = _mm256_add_epi32(whole, _mm256_set1_epi32(biases[r]));
+                    }
                     out[r * count + number] = cast(sums[r]);
                 }
             }
@@ -173,11 +201,14 @@ mod tests {
     #[test]
     fn the_kernel_gives_the_plain_sums() {
         let (depth, panels, mut random) = (12, 3, rand_pcg::Pcg64Mcg::seed_from_u64(0));
-        let mut line =
-            || Line(std::array::from_fn(|_| std::array::from_fn(|_| random.random::<u8>() | 0xf0)));
-        let lines: Vec<Line> = (0..depth * panels).map(|_| line()).collect();
-        let queries: Vec<[i8; 4]> =
-            (0..QUERIES * depth).map(|i| [63, 63, -63, (i % 60) as i8]).collect();
+        // Entries of up to 36 make the longest halves, and their biased sums wrap many times.
+        let mut entry = || [36, 36, 36, -36, 5][random.random_range(0..5)];
+        let mut lines = vec![Line([[BIAS + 36; 4]; WIDE]); depth * panels];
+        let mut queries = vec![[36i8; 4]; QUERIES * depth];
+        bytemuck::cast_slice_mut(&mut lines[depth..])
+            .fill_with(|| BIAS.wrapping_add_signed(entry()));
+        queries[2 * depth..].as_flattened_mut().fill_with(entry);
+        queries[depth..2 * depth].fill([-36; 4]);
         for count in 1..=QUERIES {
             let [mut fast, mut slow] = [[Sums::default(); QUERIES * 3]; 2];
             multiply(&lines, depth, &queries, count, &mut fast, &mut [].iter());

@@ -88,8 +88,7 @@ impl Sample {
         chart.load(&[self.positions[i], last.position], &mut points);
         let ((own, farthest), mut offset) =
             (points.split_at(chart.width), vec![Wide::default(); chart.width]);
-        let mut square =
-            |a: &[Wide], b: &[Wide]| vectorized!(simd => chart.offset(simd, a, b, &mut offset)[0]);
+        let mut square = |a: &[Wide], b: &[Wide]| vectorized!(simd => chart.offset(simd, a, b, &mut offset).0.reduce_sum());
         let radius = if chart.keeps_ranks {
             square(farthest, own).sqrt()
         } else {
