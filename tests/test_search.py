@@ -41,7 +41,9 @@ def test_all_forms_of_the_matrix_agree(case):
 )
 def test_skipping_columns_of_zeros_changes_no_bit(options):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(300, 150)) * (rng.random((300, 150)) < np.linspace(0, 1, 150) ** 9)
+    # Rare entries leave gaps of every length, and the last columns make no whole block.
+    X = rng.normal(size=(300, 603)) * (rng.random((300, 603)) < 0.004)
+    X[:, [511, 512, 602]] = rng.normal(size=(300, 3))
     whole = rhodelta.pairwise_distances(X, **options)
     for _ in range(20):
         few = rng.choice(len(X), 20, replace=False)

@@ -211,12 +211,15 @@ impl<S: Simd, N: Norm> Packet<'_, S, N> {
                 while first < span.end {
                     let count = LANES.min(span.end - first);
                     let rows = self.points.rows_from(first, count, &mut buffer);
-                    let [distances] = panels_to_rows(
+                    let mut distances = [near; LANES];
+                    panels_to_rows(
                         self.simd,
                         self.norm,
                         [self.panel],
                         &rows,
-                        0..self.panel.len(),
+                        std::slice::from_ref(&(0..self.panel.len())),
+                        #[inline(always)]
+                        |row, _, found| distances[row] = found,
                     );
                     visitor.meet(first..first + count, &distances);
                     (first, steps) = (first + LANES, steps + 2);

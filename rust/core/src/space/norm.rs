@@ -3,6 +3,8 @@
 //! Terms are added in column order, one pair of points per lane. Every path in the crate does
 //! the same operations on a given pair, so all agree to the last bit.
 
+use std::ops::Range;
+
 use crate::simd::*;
 
 /// The metrics that are a norm of the differences between stored coordinates.
@@ -100,43 +102,51 @@ macro_rules! with_norm {
 }
 pub(crate) use with_norm;
 
-/// Reduced distances from each of eight rows to the eight points of each panel.
+/// Hands over the reduced distances from each of eight rows to the eight points of each panel, as
+/// `take(row, panel, distances)`.
 ///
-/// Columns in which all of them are zero may be left out of `columns`, and change no bit.
+/// Columns in which all of them are zero may be left out of `spans`, and change no bit.
 #[inline(always)]
 pub(crate) fn panels_to_rows<S: Simd, N: Norm, const P: usize>(
     simd: S,
     norm: N,
-    mut panels: [&[Lanes]; P],
+    panels: [&[Lanes]; P],
     rows: &[&[f64]; LANES],
-    columns: impl Iterator<Item = usize> + Clone,
-) -> [[Vector<S>; LANES]; P] {
-    let (dim, zero) = (panels[0].len(), Vector::splat(simd, 0.0));
-    let mut sums = [[zero; LANES]; P];
+    spans: &[Range<usize>],
+    mut take: impl FnMut(usize, usize, Vector<S>),
+) {
+    let zero = Vector::splat(simd, 0.0);
     // Narrow registers cannot hold eight sums.
-    let step = if is_wide(simd) { LANES } else { LANES / 2 };
-    for first in (0..LANES).step_by(step) {
-        let mut rows = *rows;
-        for row in &mut rows {
-            *row = &row[..dim];
-        }
-        for panel in &mut panels {
-            *panel = &panel[..dim];
-        }
-        for column in columns.clone() {
-            let mut values = [zero; P];
-            for p in 0..P {
-                values[p] = panels[p][column].load(simd);
+    let count = if is_wide(simd) { LANES } else { LANES / 2 };
+    for (part, given) in rows.chunks_exact(count).enumerate() {
+        let mut sums = [[zero; LANES]; P];
+        for span in spans {
+            let (mut rows, mut panels) = (*rows, panels);
+            for r in 0..count {
+                rows[r] = &given[r][..span.end];
             }
-            for r in first..first + step {
+            for panel in &mut panels {
+                *panel = &panel[..span.end];
+            }
+            for column in span.clone() {
+                let mut values = [zero; P];
                 for p in 0..P {
-                    sums[p][r] =
-                        norm.add(sums[p][r], norm.gap(values[p] - rows[r][column], column));
+                    values[p] = panels[p][column].load(simd);
+                }
+                for r in 0..count {
+                    for p in 0..P {
+                        sums[p][r] =
+                            norm.add(sums[p][r], norm.gap(values[p] - rows[r][column], column));
+                    }
                 }
             }
         }
+        for r in 0..count {
+            for p in 0..P {
+                take(part * count + r, p, sums[p][r]);
+            }
+        }
     }
-    sums
 }
 
 /// The reduced distance between the two points in each lane.

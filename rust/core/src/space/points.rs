@@ -1,10 +1,10 @@
 //! Feature vectors, whose distances are a norm of their differences.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use super::norm::{Measure, Norm, for_each_column, panels_to_rows, with_norm};
 use super::sphere;
-use super::table::{Reader, Table, Transform, with_buffer};
+use super::table::{NARROW, Reader, Table, Transform, with_buffer};
 use super::used_columns::UsedColumns;
 use super::values::{Number, Values, typed};
 use crate::error::require;
@@ -185,25 +185,32 @@ impl Points<'_> {
     pub(super) fn distances(&self, rows: &[u32], panels: &[Lanes], out: &mut [Lanes]) {
         let (width, mut used) =
             (panels.len() / self.dim, UsedColumns::new(panels, self.dim, rows.len()));
+        let all = 0..self.dim;
+        let all = std::slice::from_ref(&all);
         with_buffer(|buffer| {
             with_norm!(self, simd, norm => {
-                for (group, out) in rows.chunks(LANES).zip(out.chunks_mut(LANES * width)) {
+                for (number, out) in out.chunks_mut(LANES * width).enumerate() {
+                    let (group, later) = rows[number * LANES..].split_at(out.len() / width);
                     let rows = self.rows(group, buffer);
+                    // Wide rows come from afar, so each panel asks for one of the next group.
+                    let next = &later[..if self.dim > NARROW { later.len().min(LANES) } else { 0 }];
+                    let prefetch = |panel: usize| next.get(panel).map(|&row| self.prefetch(row));
                     if let Some(used) = &mut used {
                         used.set_rows(&rows);
                         for first in 0..width {
-                            let columns = used.with_panel(first).iter().map(|&column| column as usize);
-                            self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), columns, out);
+                            prefetch(first);
+                            self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), used.with_panel(first), out);
                         }
                         continue;
                     }
                     // Two panels at once halve the loads, which otherwise limit the speed.
                     let paired = if is_wide(simd) && self.dim > LANES { width / 2 * 2 } else { 0 };
                     for first in (0..paired).step_by(2) {
-                        self.fill::<_, _, 2>(simd, norm, &rows, (panels, first), 0..self.dim, out);
+                        self.fill::<_, _, 2>(simd, norm, &rows, (panels, first), all, out);
                     }
                     for first in paired..width {
-                        self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), 0..self.dim, out);
+                        prefetch(first);
+                        self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), all, out);
                     }
                 }
             })
@@ -218,21 +225,26 @@ impl Points<'_> {
         norm: N,
         rows: &[&[f64]; LANES],
         (panels, first): (&[Lanes], usize),
-        columns: impl Iterator<Item = usize> + Clone,
+        spans: &[Range<usize>],
         out: &mut [Lanes],
     ) {
         let (width, mut chosen) = (panels.len() / self.dim, [panels; P]);
         for p in 0..P {
             chosen[p] = &panels[(first + p) * self.dim..][..self.dim];
         }
-        let reduced = panels_to_rows(simd, norm, chosen, rows, columns);
-        for r in 0..LANES {
-            for p in 0..P {
+        panels_to_rows(
+            simd,
+            norm,
+            chosen,
+            rows,
+            spans,
+            #[inline(always)]
+            |r, p, reduced| {
                 if let Some(out) = out.get_mut(r * width + first + p) {
-                    *out = Lanes::of(self.finish(reduced[p][r]));
+                    *out = Lanes::of(self.finish(reduced));
                 }
-            }
-        }
+            },
+        );
     }
 }
 

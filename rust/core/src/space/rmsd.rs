@@ -3,8 +3,6 @@
 //! Theobald, Acta Crystallographica A 61 (2005). Each formula is written so that swapping the
 //! two frames, which transposes their covariance, changes no bit.
 
-use fearless_simd::f64x4;
-
 use super::rotation::{cross, dot};
 use super::table::{Table, Transform, with_buffer};
 use super::values::{Number, Values, exponent, typed};
@@ -106,9 +104,11 @@ pub(super) fn distances(
         for first in (0..width).step_by(panel_step) {
             for top in (0..rows.len()).step_by(2) {
                 let (p, r) = ([first, (first + panel_step - 1).min(width - 1)], [top, (top + 1).min(rows.len() - 1)]);
-                let both = match (is_wide(simd), p[0] == p[1]) {
-                    (true, true) => covariances::<_, Vector<_>, 2>(simd, panel(p[0]), 0, [row(r[0]), row(r[1])]),
-                    _ => [covariance(simd, panel(p[0]), row(r[0])), covariance(simd, panel(p[1]), row(r[1]))],
+                let both = if p[0] == p[1] && r[0] != r[1] {
+                    covariances(simd, panel(p[0]), [row(r[0]), row(r[1])])
+                } else {
+                    let [first] = covariances(simd, panel(p[0]), [row(r[0])]);
+                    [first, if p[0] == p[1] { first } else { covariances(simd, panel(p[1]), [row(r[0])])[0] }]
                 };
                 let mut sizes = [Vector::splat(simd, 0.0); 2];
                 for i in 0..2 {
@@ -123,62 +123,71 @@ pub(super) fn distances(
     });
 }
 
-/// Narrow registers hold the nine sums of only half a panel.
+/// The covariances of each row with the panel's frames.
 #[inline(always)]
-fn covariance<S: Simd>(simd: S, panel: &[Lanes], row: &[f64]) -> Covariance<Vector<S>> {
-    if is_wide(simd) {
-        return covariances::<S, Vector<S>, 1>(simd, panel, 0, [row])[0];
-    }
-    let (low, high) = (half_covariance(simd, panel, 0, row), half_covariance(simd, panel, 4, row));
-    let mut whole = [[Vector::splat(simd, 0.0); 3]; 3];
-    for i in 0..9 {
-        whole[i / 3][i % 3] = low[i / 3][i % 3].combine(high[i / 3][i % 3]);
-    }
-    whole
-}
-
-/// A call of its own, since the caller's live values would push the sums out of the registers.
-#[inline(never)]
-fn half_covariance<S: Simd>(
+fn covariances<S: Simd, const R: usize>(
     simd: S,
     panel: &[Lanes],
-    first: usize,
-    row: &[f64],
-) -> Covariance<f64x4<S>> {
+    rows: [&[f64]; R],
+) -> [Covariance<Vector<S>>; R] {
+    let mut sums = [[[Vector::splat(simd, 0.0); 3]; 3]; R];
+    if is_wide(simd) {
+        sum_products::<S, R, 3>(simd, panel, rows, 0, &mut sums);
+    } else {
+        (0..3).for_each(|axis| sum_one_axis(simd, panel, rows, axis, &mut sums));
+    }
+    sums
+}
+
+/// Narrow registers hold only the sums for one of the panel's axes. This is a call of its own,
+/// since the caller's live values would push them out.
+#[inline(never)]
+fn sum_one_axis<S: Simd, const R: usize>(
+    simd: S,
+    panel: &[Lanes],
+    rows: [&[f64]; R],
+    axis: usize,
+    out: &mut [Covariance<Vector<S>>; R],
+) {
     simd.vectorize(
         #[inline(always)]
-        || covariances::<S, f64x4<S>, 1>(simd, panel, first & 4, [row])[0],
-    )
+        || sum_products::<S, R, 1>(simd, panel, rows, axis.min(2), out),
+    );
 }
 
-/// The covariances of each row with the panel's frames from the lane `first` on.
+/// Writes the covariances' columns for `AXES` of the panel's axes, from `first` on.
 #[inline(always)]
-fn covariances<S: Simd, V: SimdFloat<S, Element = f64>, const R: usize>(
+fn sum_products<S: Simd, const R: usize, const AXES: usize>(
     simd: S,
     panel: &[Lanes],
-    first: usize,
     mut rows: [&[f64]; R],
-) -> [Covariance<V>; R] {
-    let mut sums = [[[V::splat(simd, 0.0); 3]; 3]; R];
-    let atoms = panel.as_chunks::<3>().0;
+    first: usize,
+    out: &mut [Covariance<Vector<S>>; R],
+) {
+    let zero = Vector::splat(simd, 0.0);
+    let (atoms, mut sums) = (panel.as_chunks::<3>().0, [[[zero; AXES]; 3]; R]);
     for row in &mut rows {
         *row = &row[..3 * atoms.len()];
     }
     for (atom, axes) in atoms.iter().enumerate() {
-        let mut theirs = [V::splat(simd, 0.0); 3];
-        for j in 0..3 {
-            theirs[j] = V::from_slice(simd, &axes[j].0[first..first + V::LEN]);
+        let mut theirs = [zero; AXES];
+        for j in 0..AXES {
+            theirs[j] = axes[first + j].load(simd);
         }
         for r in 0..R {
             let ours = rows[r].as_chunks::<3>().0[atom];
             for i in 0..3 {
-                for j in 0..3 {
+                for j in 0..AXES {
                     sums[r][i][j] = theirs[j].mul_add(ours[i], sums[r][i][j]);
                 }
             }
         }
     }
-    sums
+    for r in 0..R {
+        for i in 0..3 {
+            out[r][i][first..first + AXES].copy_from_slice(&sums[r][i]);
+        }
+    }
 }
 
 /// Mean squared deviations, from covariances and the pairs' added sums of squares.
