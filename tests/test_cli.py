@@ -357,9 +357,10 @@ def test_a_file_that_appears_during_the_run_is_kept(monkeypatch):
     assert files() == {"labels.csv": b"a"}
 
 
-def test_results_of_the_first_release_are_replaced_whole():
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_results_of_a_release_are_replaced_whole(release):
     Path("out").mkdir()
-    shutil.copy(Path(__file__).parent / "stored" / "0.1.0-summary.json", "out/summary.json")
+    shutil.copy(Path(__file__).parent / f"stored/{release}-summary.json", "out/summary.json")
     for name in set(json.loads(Path("out/summary.json").read_text())["files"]) - {"summary.json"}:
         Path("out", name).write_text("old")
     assert len(files()) > len(TABLES)

@@ -17,7 +17,7 @@ from rhodelta import YACARE, AutoPeaks, pairwise_distances
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", ["AutoPeaks", "DPC", "INSDPC", "DPCTF", "YACARE", "sparse"])
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_stored_model(release, name):
     stored = pickle.loads((Path(__file__).parent / f"stored/{release}.pickle").read_bytes())
     model = stored["models"][name]
