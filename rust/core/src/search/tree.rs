@@ -217,7 +217,7 @@ impl<S: Simd, N: Norm> Packet<'_, S, N> {
                         self.norm,
                         [self.panel],
                         &rows,
-                        std::slice::from_ref(&(0..self.panel.len())),
+                        std::iter::once(0..self.panel.len()),
                         #[inline(always)]
                         |row, _, found| distances[row] = found,
                     );

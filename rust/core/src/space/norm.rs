@@ -112,7 +112,7 @@ pub(crate) fn panels_to_rows<S: Simd, N: Norm, const P: usize>(
     norm: N,
     panels: [&[Lanes]; P],
     rows: &[&[f64]; LANES],
-    spans: &[Range<usize>],
+    spans: impl Iterator<Item = Range<usize>> + Clone,
     mut take: impl FnMut(usize, usize, Vector<S>),
 ) {
     let zero = Vector::splat(simd, 0.0);
@@ -120,7 +120,7 @@ pub(crate) fn panels_to_rows<S: Simd, N: Norm, const P: usize>(
     let count = if is_wide(simd) { LANES } else { LANES / 2 };
     for (part, given) in rows.chunks_exact(count).enumerate() {
         let mut sums = [[zero; LANES]; P];
-        for span in spans {
+        for span in spans.clone() {
             let (mut rows, mut panels) = (*rows, panels);
             for r in 0..count {
                 rows[r] = &given[r][..span.end];

@@ -185,8 +185,7 @@ impl Points<'_> {
     pub(super) fn distances(&self, rows: &[u32], panels: &[Lanes], out: &mut [Lanes]) {
         let (width, mut used) =
             (panels.len() / self.dim, UsedColumns::new(panels, self.dim, rows.len()));
-        let all = 0..self.dim;
-        let all = std::slice::from_ref(&all);
+        let all = || std::iter::once(0..self.dim);
         with_buffer(|buffer| {
             with_norm!(self, simd, norm => {
                 for (number, out) in out.chunks_mut(LANES * width).enumerate() {
@@ -199,18 +198,18 @@ impl Points<'_> {
                         used.set_rows(&rows);
                         for first in 0..width {
                             prefetch(first);
-                            self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), used.with_panel(first), out);
+                            self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), used.with_panel(first).iter().cloned(), out);
                         }
                         continue;
                     }
                     // Two panels at once halve the loads, which otherwise limit the speed.
                     let paired = if is_wide(simd) && self.dim > LANES { width / 2 * 2 } else { 0 };
                     for first in (0..paired).step_by(2) {
-                        self.fill::<_, _, 2>(simd, norm, &rows, (panels, first), all, out);
+                        self.fill::<_, _, 2>(simd, norm, &rows, (panels, first), all(), out);
                     }
                     for first in paired..width {
                         prefetch(first);
-                        self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), all, out);
+                        self.fill::<_, _, 1>(simd, norm, &rows, (panels, first), all(), out);
                     }
                 }
             })
@@ -225,7 +224,7 @@ impl Points<'_> {
         norm: N,
         rows: &[&[f64]; LANES],
         (panels, first): (&[Lanes], usize),
-        spans: &[Range<usize>],
+        spans: impl Iterator<Item = Range<usize>> + Clone,
         out: &mut [Lanes],
     ) {
         let (width, mut chosen) = (panels.len() / self.dim, [panels; P]);
