@@ -3,6 +3,7 @@
 use fearless_simd::{f32x16, i32x16};
 
 use super::product::{BIAS, HALF_LENGTH, Line, QUERIES, QUERY_RANGE, Sums, multiply};
+use crate::memory;
 use crate::simd::*;
 use crate::space::Chart;
 
@@ -98,17 +99,15 @@ impl Coder {
         self.sums.resize(self.sums.len().max(QUERIES * panels), Sums::default());
         self.scores.resize(self.scores.len().max(panels), Wide::default());
         let mut ahead = codes.ahead.iter();
+        let row = |query: u32| &points[query as usize * width..][..width];
+        let mut later = queries.iter().skip(2);
         for batch in queries.chunks(QUERIES) {
             let mut rounded = [(0.0, 0.0, 0); QUERIES];
             for ((&query, bytes), rounded) in
                 batch.iter().zip(self.bytes.chunks_exact_mut(width)).zip(&mut rounded)
             {
-                let sizes = chart.offset(
-                    simd,
-                    &points[query as usize * width..][..width],
-                    centre,
-                    &mut self.offset,
-                );
+                later.next().inspect(|&&query| memory::prefetch_start(row(query)));
+                let sizes = chart.offset(simd, row(query), centre, &mut self.offset);
                 *rounded = round(&self.offset, sizes, QUERY_RANGE, 0.0, bytes);
             }
             let bytes = bytemuck::cast_slice(&self.bytes);

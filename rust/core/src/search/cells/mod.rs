@@ -10,11 +10,11 @@ mod product;
 mod sample;
 mod split;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use layout::Layout;
-use probe::{Block, Effort, Probe, Targets};
+use probe::{Block, Effort, Targets};
 use sample::{RECALL, Sample};
 use split::BLOCK;
 
@@ -118,7 +118,13 @@ impl Cells {
         let positions = memory::select(n, |_| true)?;
         let blocks: Vec<_> = (0..layout.len())
             .flat_map(|cell| {
-                positions[layout.span(cell)].chunks(BLOCK).map(move |block| (cell, block))
+                positions[layout.span(cell)].chunks(BLOCK).map(move |positions| Block {
+                    space: exact,
+                    chart,
+                    positions,
+                    home: cell,
+                    filter: None,
+                })
             })
             .collect();
         for attempt in 0..ATTEMPTS {
@@ -130,58 +136,32 @@ impl Cells {
                 break;
             }
             let targets = Targets::new((exact, chart), (layout, &effort), 0..layout.len(), job)?;
-            let block =
-                |&(home, positions)| Block { space: exact, chart, positions, home, filter: None };
 
             // A few blocks tell what all would cost.
-            let (pairs, tried) = (AtomicUsize::new(0), AtomicUsize::new(0));
-            job.share(
-                blocks.iter().step_by(blocks.len().div_ceil(8)),
-                || Ok(Probe::default()),
-                |probe, task| {
-                    let task = (task.0, &task.1[..task.1.len().min(32)]);
-                    pairs.fetch_add(
-                        targets.candidates(
-                            Block {
-                                space: exact,
-                                chart,
-                                positions: task.1,
-                                home: task.0,
-                                filter: None,
-                            },
-                            probe,
-                            &mut memory::table(task.1.len(), length)?,
-                            job,
-                        )?,
-                        Relaxed,
-                    );
-                    tried.fetch_add(task.1.len(), Relaxed);
-                    Ok(())
-                },
-            )?;
+            let few: Vec<_> = blocks
+                .iter()
+                .step_by(blocks.len().div_ceil(8))
+                .map(|&block| Block {
+                    positions: &block.positions[..block.positions.len().min(32)],
+                    ..block
+                })
+                .collect();
+            let (tried, pairs) = targets.candidates(&few, length, job)?;
             let pair_cost =
                 if chart.keeps_ranks { chart.width as f64 / 4.0 } else { exact.distance_cost() };
-            let pairs = pairs.into_inner() as f64 / tried.into_inner() as f64;
+            let pairs = pairs as f64 / (tried.len() / length) as f64;
             if pairs * pair_cost * n as f64 >= cost_of_scan(exact) {
                 break;
             }
 
-            let mut candidates =
-                Rows::<u32>::zeroed(blocks.iter().map(|block| block.1.len() * length))?;
-            job.for_each(
-                "neighbours",
-                blocks.iter().zip(candidates.rows_mut()),
-                || Ok(Probe::default()),
-                |probe, (task, out)| targets.candidates(block(task), probe, out, job).map(drop),
-            )?;
+            let candidates = targets.candidates(&blocks, length, job)?.0;
             drop(targets);
-            let found = recall(&sample, exact, &candidates.items);
-            let are_full =
-                candidates.items.chunks_exact(length).all(|row| k < 2 || row[k - 2] != NONE);
+            let found = recall(&sample, exact, &candidates);
+            let are_full = candidates.chunks_exact(length).all(|row| k < 2 || row[k - 2] != NONE);
             if found >= RECALL && are_full {
                 *self.effort.lock().unwrap_or_else(PoisonError::into_inner) =
                     Some(Arc::new(effort));
-                return Ok(Some(candidates.items));
+                return Ok(Some(candidates));
             }
         }
         Ok(None)
@@ -213,34 +193,25 @@ impl Cells {
         let blocks: Vec<_> = filled()
             .flat_map(places)
             .map(|(cell, span)| {
-                (cell, members.starts[cell] + span.start..members.starts[cell] + span.end)
+                let span = members.starts[cell] + span.start..members.starts[cell] + span.end;
+                let filter = priorities.map(|priorities| (priorities, &limits[span.clone()]));
+                Block {
+                    space: queries.space,
+                    chart: asking,
+                    positions: &positions[span],
+                    home: cell,
+                    filter,
+                }
             })
             .collect();
 
         // The effort was set for lists, and a shorter one would look less far.
         let length = effort.candidates(wanted.max(8));
-        let mut candidates =
-            Rows::<u32>::zeroed(blocks.iter().map(|block| block.1.len() * length))?;
-        job.for_each(
-            "neighbours",
-            blocks.iter().zip(candidates.rows_mut()),
-            || Ok(Probe::default()),
-            |probe, ((home, span), out)| {
-                let filter = priorities.map(|priorities| (priorities, &limits[span.clone()]));
-                let block = Block {
-                    space: queries.space,
-                    chart: asking,
-                    positions: &positions[span.clone()],
-                    home: *home,
-                    filter,
-                };
-                targets.candidates(block, probe, out, job).map(drop)
-            },
-        )?;
+        let candidates = targets.candidates(&blocks, length, job)?.0;
         drop(targets);
 
         let places = memory::invert(&members.items)?;
-        let row = |query: usize| &candidates.items[places[query] as usize * length..][..length];
+        let row = |query: usize| &candidates[places[query] as usize * length..][..length];
         let is_open = memory::tabulate(count, |query| row(query)[wanted - 1] == NONE)?;
         let scratch = || Ok((Tile::default(), Vec::new()));
         job.for_each(

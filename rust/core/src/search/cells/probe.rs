@@ -1,5 +1,7 @@
 //! The candidates of a block of queries: the best points of their own cell and of those close by.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use super::codes::{Coder, Codes, lines_for};
 use super::layout::Layout;
 use super::product::Line;
@@ -8,6 +10,12 @@ use crate::search::tree::Priorities;
 use crate::simd::*;
 use crate::space::{Chart, Tile};
 use crate::{Job, NONE, Result, Rows, Space, memory};
+
+/// The cells that a block visits on its own. After these, its queries' reach hardly shrinks.
+const CLOSE: usize = 16;
+/// The most blocks that visit the other cells together, and the most for their summed widths.
+const GROUP: usize = 16;
+const GROUP_WIDTH: usize = 1024;
 
 /// How hard a search tries.
 pub(super) struct Effort {
@@ -46,8 +54,17 @@ pub(super) struct Block<'a> {
     pub filter: Option<(&'a Priorities, &'a [u32])>,
 }
 
+/// A block's visit to the cell at this place among those near its home.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Visit {
+    cell: usize,
+    place: usize,
+    block: usize,
+}
+
+/// The work on one block.
 #[derive(Default)]
-pub(super) struct Probe {
+struct Probe {
     scratch: Scratch,
     coder: Coder,
     tile: Tile,
@@ -57,6 +74,21 @@ pub(super) struct Probe {
     lists: Lists,
     visitors: Vec<u32>,
     scores: Vec<Wide>,
+}
+
+impl Probe {
+    /// Lists those of the `count` queries that reach the cell at this place, and counts them.
+    fn find_visitors(&mut self, place: usize, count: usize, reach: f32) -> usize {
+        let Self { excesses, lists, visitors, .. } = self;
+        let excesses = &excesses[place * lists.bounds.len()..];
+        visitors.clear();
+        vectorized!(simd => for (part, (bounds, excesses)) in lists.bounds.iter().zip(excesses).enumerate() {
+            let is_beyond = excesses.load(simd).simd_gt(bounds.load(simd).sqrt() * reach);
+            let real = (1 << (count - part * WIDE).min(WIDE)) - 1;
+            visitors.extend(set_bits(!is_beyond.to_bitmask() & real).map(|lane| (part * WIDE + lane) as u32));
+        });
+        visitors.len()
+    }
 }
 
 /// Each query's best candidates so far.
@@ -72,6 +104,14 @@ struct Lists {
 }
 
 impl Lists {
+    fn reset(&mut self, queries: usize, length: usize) {
+        (self.length, self.stride) = (length, length.div_ceil(LANES));
+        self.keys.clear();
+        self.keys.resize(queries * self.stride, Lanes([VACANT; LANES]));
+        self.bounds.clear();
+        self.bounds.resize(queries.div_ceil(WIDE), Wide([f32::INFINITY; WIDE]));
+    }
+
     /// Takes the scores of the points from `first` on.
     #[inline(always)]
     fn take<S: Simd>(
@@ -109,12 +149,6 @@ impl Lists {
             *bound = f32::from_bits((list[last / LANES].0[last % LANES].to_bits() >> 32) as u32);
         }
     }
-}
-
-/// Lets a closure carry an attribute.
-#[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
 }
 
 /// The key of an empty place.
@@ -160,63 +194,94 @@ impl<'a> Targets<'a> {
         Ok(Self { space, chart, layout, effort, codes })
     }
 
-    /// Fills a row of `out` for each query with its candidates, and then with [`NONE`]. A query is
-    /// not its own candidate. Returns the number of pairs that were compared.
+    /// For each of the blocks' queries in turn, `length` places: its candidates, and then
+    /// [`NONE`]. A query is not its own candidate. Also the number of pairs that were compared.
     pub fn candidates(
         &self,
-        block: Block,
-        probe: &mut Probe,
-        out: &mut [u32],
+        blocks: &[Block],
+        length: usize,
+        job: &Job,
+    ) -> Result<(Vec<u32>, usize)> {
+        // Enough groups are left for many threads, and wide queries do not pile up.
+        let size = (blocks.len() / 128).min(GROUP_WIDTH / self.chart.width).clamp(1, GROUP);
+        let queries =
+            |group: &[Block]| group.iter().map(|block| block.positions.len()).sum::<usize>();
+        let mut rows = Rows::zeroed(blocks.chunks(size).map(|group| queries(group) * length))?;
+        let pairs = AtomicUsize::new(0);
+        let scratch = || Ok(std::iter::repeat_with(Probe::default).take(size).collect::<Vec<_>>());
+        job.for_each(
+            "neighbours",
+            blocks.chunks(size).zip(rows.rows_mut()),
+            scratch,
+            |probes, (group, out)| {
+                pairs.fetch_add(self.search(group, probes, length, job)?, Relaxed);
+                let lists =
+                    probes.iter().flat_map(|probe| probe.lists.keys.chunks(probe.lists.stride));
+                for (out, keys) in out.chunks_exact_mut(length).zip(lists) {
+                    let keys: &[u64] = bytemuck::cast_slice(keys);
+                    out.iter_mut().zip(keys).for_each(|(out, &key)| *out = key as u32);
+                }
+                Ok(())
+            },
+        )?;
+        Ok((rows.items, pairs.into_inner()))
+    }
+
+    /// Leaves each block's candidates in its probe.
+    ///
+    /// A far cell has few visitors from one block, and loading it costs more than comparing them.
+    /// So the blocks, which lie close together, visit each such cell one after another.
+    fn search(
+        &self,
+        blocks: &[Block],
+        probes: &mut [Probe],
+        length: usize,
         job: &Job,
     ) -> Result<usize> {
-        let (count, near) = (block.positions.len(), self.effort.near.row(block.home));
-        let (length, groups) = (out.len() / count, count.div_ceil(WIDE));
-        let lists = &mut probe.lists;
-        (lists.length, lists.stride) = (length, length.div_ceil(LANES));
-        lists.keys.clear();
-        lists.keys.resize(count * lists.stride, Lanes([VACANT; LANES]));
-        lists.bounds.clear();
-        lists.bounds.resize(groups, Wide([f32::INFINITY; WIDE]));
-        memory::lengthen(&mut probe.excesses, near.len() * groups)?;
-        self.measure_excesses(block, probe);
-
-        // Each visit loads the codes of the next, so that is chosen one visit early.
-        let (mut pairs, mut next) = (0, Some(0));
-        while let Some(place) = next {
-            job.check()?;
-            let Probe { excesses, lists, visitors, .. } = probe;
-            visitors.clear();
-            vectorized!(simd => {
-                let wanting = inlined(#[inline(always)] |place: usize, group: usize| {
-                    let reach = lists.bounds[group].load(simd).sqrt() * self.effort.reach;
-                    let real = (1 << (count - group * WIDE).min(WIDE)) - 1;
-                    !excesses[place * groups + group].load(simd).simd_gt(reach).to_bitmask() & real
-                });
-                for group in 0..groups {
-                    visitors.extend(set_bits(wanting(place, group)).map(|lane| (group * WIDE + lane) as u32));
-                }
-                next = None;
-                'cells: for later in place + 1..near.len() {
-                    for group in 0..groups {
-                        if wanting(later, group) != 0 {
-                            next = Some(later);
-                            break 'cells;
-                        }
-                    }
-                }
+        let (mut pairs, mut far) = (0, Vec::new());
+        for (number, &block) in blocks.iter().enumerate() {
+            let (near, count) = (self.effort.near.row(block.home), block.positions.len());
+            probes[number].lists.reset(count, length);
+            memory::lengthen(&mut probes[number].excesses, near.len() * count.div_ceil(WIDE))?;
+            self.measure_excesses(block, &mut probes[number]);
+            let mut visits = near.iter().enumerate().map(|(place, &cell)| Visit {
+                cell: cell as usize,
+                place,
+                block: number,
             });
-            if !visitors.is_empty() {
-                pairs += visitors.len() * self.layout.span(near[place] as usize).len();
-                let ahead = next.map_or(&[][..], |later| self.codes.row(near[later] as usize));
-                self.visit(block, near[place] as usize, ahead, probe);
-            }
+            let close: Vec<_> = visits.by_ref().take(CLOSE).collect();
+            pairs +=
+                self.visit_in_turn(&close.chunks(1).collect::<Vec<_>>(), blocks, probes, job)?;
+            far.extend(visits.filter(|visit| {
+                probes[number].find_visitors(visit.place, count, self.effort.reach) > 0
+            }));
         }
-        for (out, keys) in
-            out.chunks_exact_mut(length).zip(probe.lists.keys.chunks_exact(probe.lists.stride))
-        {
-            out.iter_mut()
-                .zip(bytemuck::cast_slice::<_, u64>(keys))
-                .for_each(|(out, &key)| *out = key as u32);
+        // In a fixed order, so that no query's candidates depend on which others are asked.
+        far.sort_unstable();
+        let by_cell: Vec<_> = far.chunk_by(|a, b| a.cell == b.cell).collect();
+        Ok(pairs + self.visit_in_turn(&by_cell, blocks, probes, job)?)
+    }
+
+    /// Makes the visits to each cell, which share the work of loading the next.
+    fn visit_in_turn(
+        &self,
+        by_cell: &[&[Visit]],
+        blocks: &[Block],
+        probes: &mut [Probe],
+        job: &Job,
+    ) -> Result<usize> {
+        let mut pairs = 0;
+        for (turn, visits) in by_cell.iter().enumerate() {
+            job.check()?;
+            let ahead = by_cell.get(turn + 1).map_or(&[][..], |next| self.codes.row(next[0].cell));
+            for (part, &Visit { cell, place, block }) in visits.iter().enumerate() {
+                let (probe, block) = (&mut probes[block], blocks[block]);
+                let visitors = probe.find_visitors(place, block.positions.len(), self.effort.reach);
+                if visitors > 0 {
+                    pairs += visitors * self.layout.span(cell).len();
+                    self.visit(block, cell, &ahead[part * ahead.len() / visits.len()..], probe);
+                }
+            }
         }
         Ok(pairs)
     }
