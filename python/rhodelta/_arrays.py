@@ -122,7 +122,7 @@ def refuse_filled_graph(matrix: Numbers) -> None:
     """A neighbour graph made dense says that most points coincide, which their rows deny."""
     zeros = np.flatnonzero(matrix[0] == 0)
     if len(zeros) > max(len(matrix) / 2, 20):
-        rows = matrix[[0, zeros[-1]]]
+        rows = matrix[[0, int(zeros[-1])]]
         if np.ptp(rows.astype(float), axis=0).max() > rows.max() / 2:
             raise ValueError(
                 f"the distance matrix holds 0 at row 0, column {zeros[-1]}, but those points' rows "

@@ -67,7 +67,7 @@ class Chunked:
         tasks = [task(self.tasks.hashes, block, rows[0]) for block, rows in self._chunks()]
         hashes = np.concatenate([part for _, part in sorted(dict(results(tasks)).items())])
         _, firsts, inverse = np.unique(hashes, return_index=True, return_inverse=True)
-        return firsts[inverse]
+        return np.asarray(firsts[inverse], np.int64)
 
     def nearest_to(self, new: Any, k: int) -> Lists:
         """The exact nearest rows to some new ones."""

@@ -127,7 +127,8 @@ def distances_between(
         return matrix[np.ix_(rows, columns)]
     n = count_points(matrix.shape, "precomputed")
     low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
-    return np.where(low == high, 0, matrix[low * (2 * n - low - 3) // 2 + high - 1])
+    values: NDArray[Any] = matrix[low * (2 * n - low - 3) // 2 + high - 1]
+    return np.where(low == high, 0, values)
 
 
 def predicted(model: Any, X: Any, fitted: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:

@@ -89,7 +89,7 @@ def _is_graph(X: Any) -> bool:
 def read_gmx_matrix(path: Path, options: Options) -> Dataset:
     """Read a bare square matrix, whose size tells single from double precision."""
     size = path.stat().st_size
-    for dtype in map(np.dtype, (np.float32, np.float64)):
+    for dtype in (np.dtype(np.float32), np.dtype(np.float64)):
         n = isqrt(size // dtype.itemsize)
         if n and n * n * dtype.itemsize == size:
             X = np.memmap(path, dtype, mode="r", shape=(n, n))

@@ -202,7 +202,7 @@ def _write_cells(ax: Axes, image: AxesImage, texts: NDArray[np.str_]) -> None:
     widest = max(len(line) for text in texts.flat for line in text.split("\n"))
     size = min(9, 1.2 * ax.bbox.width * 72 / ax.figure.dpi / texts.shape[1] / max(widest, 3))
     is_dark = image.to_rgba(np.asarray(image.get_array()))[..., :3] @ [0.3, 0.59, 0.11] < 0.5
-    for row, column in np.argwhere(texts != ""):
+    for row, column in np.argwhere(texts != "").tolist():
         color = "white" if is_dark[row, column] else "black"
         style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": size, "color": color}
         ax.text(column, row, texts[row, column], in_layout=False, **style)
