@@ -1,4 +1,4 @@
-"""Exact, fast clustering by density peaks and by reordering.
+"""Fast clustering by density peaks and by reordering.
 
 Names are imported on first use, so that the command's ``--help`` waits for nothing.
 """
