@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.spatial.transform import Rotation
@@ -94,6 +95,14 @@ def test_ins_in_many_dimensions():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 12)) @ rng.normal(size=(12, 500))
     assert_allclose(rhodelta.ins_similarity(X, 6).toarray(), peaks.ins(cdist(X, X), 6), rtol=1e-9)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_zeros_set_no_scale(form):
+    zeros, tiny = form(np.zeros((2, 2))), np.array([[5e-250, 5e-250], [1e-250, 0]])
+    assert rhodelta.DPC(1).fit(zeros).predict(form(np.array([[2.0, 7.0]]))) == [0]
+    model = rhodelta.DPC(2).fit(form(tiny))
+    assert_array_equal(model.predict(zeros), model.labels_[[1, 1]])
 
 
 @given(cases(most=400, matrices=False), st.integers(1, 200))

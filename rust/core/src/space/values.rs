@@ -109,6 +109,10 @@ pub(super) fn exponent<T: Number>(input: &[T], place: impl Fn(usize) -> String) 
     let size = |&value: &T| value.wide().abs().to_bits();
     let chunk_max = |chunk: &[T]| vectorized!(_ => chunk.iter().map(size).fold(0, u64::max));
     let largest = f64::from_bits(input.par_chunks(1 << 16).map(chunk_max).max().unwrap_or(0));
+    // Zeros have no scale, and new points are likelier to be ordinary than tiny.
+    if largest == 0.0 {
+        return Ok(0);
+    }
     if largest <= LARGEST_VALUE {
         return Ok(largest.max(f64::MIN_POSITIVE).log2().ceil() as i32);
     }
