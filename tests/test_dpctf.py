@@ -10,6 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from scipy.spatial.distance import pdist
 from scipy.stats import chisquare
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
@@ -88,6 +89,9 @@ def test_c_means(case, n_clusters, fuzzifier):
     model = case.fit(DPCTF, n_clusters=n_clusters, fuzzifier=fuzzifier, tol=1e-3, max_iter=6)
     features, centers, found = model.embedding_, model.center_indices_, model.membership_
     assert_allclose(found.sum(axis=1), 1)
+    # Where only rounding parts two centres, rounding also decides where they go.
+    gaps = pdist(features[centers])
+    assume(np.all((gaps == 0) | (gaps > 1e-9 * np.abs(features).max())))
     assert_allclose(found, reference.c_means(features, centers, fuzzifier, 1e-3, 6), atol=1e-4)
 
 
